@@ -1,0 +1,1 @@
+"""Measures what works on which Apache TVM release."""

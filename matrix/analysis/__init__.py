@@ -1,0 +1,1 @@
+"""Compares, gates, bisects and reduces."""

@@ -1,0 +1,1 @@
+"""Which TVM builds exist, and their locks."""

@@ -1,0 +1,1 @@
+"""Where a build comes from, and what it runs in."""

@@ -1,0 +1,1 @@
+"""Runs inside each build and observes. Needs Python 3.7, numpy, onnx and TVM, and nothing of the host."""

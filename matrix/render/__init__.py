@@ -1,0 +1,1 @@
+"""HTML, Markdown, JUnit and terminal output."""

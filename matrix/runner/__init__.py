@@ -1,0 +1,1 @@
+"""Plans, shards and supervises cells."""

@@ -1,0 +1,1 @@
+"""Keeps observations: the cache, results folders and merging."""

@@ -1,0 +1,1 @@
+"""Finds, validates and freezes cases, and computes the oracle's outputs."""
