@@ -56,6 +56,14 @@ class Facts(Frozen):
     line: int | None = None
 
 
+class NodeFacts(Frozen):
+    """One ONNX node, from which facts are derived for a case that declares none."""
+
+    op: str
+    names: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+
+
 class Symptom(Frozen):
     """How a report said that the case fails. Fields that are left out match anything."""
 
@@ -89,6 +97,7 @@ class Expectation(Frozen):
     atol: float = 1e-5
     reason: str | None = None
     facts: dict[Frontend, Facts] = {}
+    nodes: tuple[NodeFacts, ...] = ()
 
 
 class Input(Frozen):
