@@ -1,0 +1,67 @@
+"""Grades a capture by its best single diagnostic."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from matrix.judge.messages.capture import Capture
+from matrix.judge.messages.criteria import Reading
+from matrix.judge.messages.signature import signature
+from matrix.judge.messages.split import Diagnostic, split
+from matrix.judge.messages.text import shorten
+from matrix.model import Criterion, Facts
+
+MAX_ESSENTIAL = 300
+_NAMES = ("kind", "operator", "values", "place", "deliberate", "readable")
+
+
+@dataclass(frozen=True)
+class Assessment:
+    grade: int
+    criteria: tuple[Criterion, ...]
+    essential: str
+    credit: Literal["tvm", "onnx"]
+    signature: str
+
+
+def assess(capture: Capture, facts: Facts) -> Assessment:
+    output = split(capture)
+    readings = [Reading(diagnostic, output, capture, facts) for diagnostic in output.diagnostics]
+    readings = [reading for reading in readings if _bears_on_failure(reading)]
+    # Of equals, the first wins: the exception before the streams, TVM before onnx.
+    best = max(readings, key=lambda reading: (reading.grade, reading.diagnostic.is_fatal), default=None)
+    fatal = max((r for r in readings if r.diagnostic.is_fatal), key=lambda r: r.grade, default=None)
+    cause = fatal or (None if capture.exception_name == "AssertionError" else best)
+    if best is None:
+        best = Reading(Diagnostic("", "exception"), output, capture, facts)
+    silent = not (best.text or capture.exception_type or output.stream_frames or output.converting)
+    return Assessment(
+        grade=0 if silent else best.grade,
+        criteria=tuple(
+            Criterion(name=name, met=getattr(best, name)[0], evidence=getattr(best, name)[1])  # type: ignore[arg-type]
+            for name in _NAMES
+        ),
+        essential=shorten(_essential(best), MAX_ESSENTIAL),
+        credit="onnx" if best.diagnostic.source == "checker" else "tvm",
+        signature=signature(cause.diagnostic if cause else None, capture, facts),
+    )
+
+
+def _bears_on_failure(reading: Reading) -> bool:
+    """A warning counts if it mentions the facts, or is all that was said before a crash."""
+    if reading.diagnostic.source != "warning":
+        return True
+    mentions_facts = not reading.blind and (reading.values[0] or reading.place[0])
+    return bool(reading.kind[0] and (mentions_facts or reading.capture.signal))
+
+
+def _essential(reading: Reading) -> str:
+    capture = reading.capture
+    if not reading.text:
+        if capture.signal:
+            return f"Killed by {capture.signal}, with no message."
+        return f"{capture.exception_name}, with no message." if capture.exception_type else "No message."
+    if reading.stray:
+        return f"{capture.exception_name}: {reading.text}"
+    return reading.text

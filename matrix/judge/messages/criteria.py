@@ -1,0 +1,174 @@
+"""The six criteria, judged for one diagnostic at a time."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from matrix.judge.messages.capture import Capture, frames
+from matrix.judge.messages.facts import name_in, operator_in, values_in
+from matrix.judge.messages.split import Diagnostic, Output
+from matrix.judge.messages.text import DTYPE, NUMBER, shorten
+from matrix.judge.messages.wording import declines, has_subject, is_stray, jargon, sentence
+from matrix.model import Facts
+
+Finding = tuple[bool | None, str]
+
+MIN_WORDS = 3
+MAX_DUMP = 100
+MAX_LENGTH = 700
+MAX_PRINTED_LINES = 30
+MAX_STREAM_FRAMES = 12
+
+_ANY_VALUE = re.compile(rf"{DTYPE}|{NUMBER}|(?<=['\"`])\w{{1,40}}(?=['\"`])")
+_ANY_OPERATOR = re.compile(
+    r"\bOp\(([\w.]{1,60})\)|OpType: (\w{1,60})|frontend \w{1,20}: (\w{1,60})"
+    r"|\bR\.((?:nn\.)?(?!shape)[a-z]\w{1,40})\("
+    r"|\b[Oo]perator ([A-Z]\w{1,40})|^([A-Z]\w{1,40}):? (?:requires|expects|with|only|does)\b"
+)
+_MARKED_OPERATOR = re.compile(r"([\w.]{1,60})\(")
+_ANY_NAME = re.compile(
+    r"Name: (?!OpType)(\S{1,80})|param=(\w{1,80})|function (\w{1,80}) (?:expects|requires)"
+)
+_INPUT_NAME = re.compile(r"(?:^\[|, )(?!None)([A-Za-z_]\w{0,80})[,\]]")
+_RECORD = re.compile(r"\b[A-Z]\w{1,40}\(\w{1,20}=[^=]{1,80}, \w{1,20}=[^=]{1,80}, \w{1,20}=")
+
+
+class Reading:
+    """What one diagnostic tells the user. Each criterion is whether it is met, and why."""
+
+    def __init__(self, diagnostic: Diagnostic, output: Output, capture: Capture, facts: Facts) -> None:
+        self.diagnostic = diagnostic
+        self.output = output
+        self.capture = capture
+        self.facts = facts
+        self.text = diagnostic.text
+        self.sentence = sentence(diagnostic.text)
+        self.stray = is_stray(diagnostic, capture)
+        self.converting = output.converting if diagnostic.source != "warning" else None
+        self.blind = not (facts.op or facts.names or facts.values or facts.line)
+        self.marked = diagnostic.mark.code if diagnostic.mark else ""
+
+    @cached_property
+    def given(self) -> list[str]:
+        """The values that it gives."""
+        if self.blind:
+            return list(dict.fromkeys(_ANY_VALUE.findall(self.sentence.prose)))[:6]
+        return values_in(f"{self.text} {self.marked}", self.facts.values)
+
+    @cached_property
+    def declines(self) -> bool:
+        return not self.stray and declines(self.sentence.prose)
+
+    @cached_property
+    def kind(self) -> Finding:
+        prose = self.sentence.prose
+        if self.sentence.words < (2 if self.declines else MIN_WORDS):
+            return False, "No sentence says what is wrong."
+        concrete = not self.blind and bool(self.given)
+        if self.stray and not concrete:
+            return False, "The error is about TVM's own Python code."
+        if (term := jargon(prose)) and not concrete and not self.declines:
+            return False, f"The sentence is about TVM's internals ({term})."
+        about_facts = name_in(prose, self.facts.names) or (
+            self.facts.op and operator_in(prose, self.facts.op)
+        )
+        if concrete or about_facts or self.declines or has_subject(prose) or len(self.given) > 1:
+            return True, shorten(prose, 160)
+        return False, "The sentence is about nothing in the program."
+
+    @cached_property
+    def operator(self) -> Finding:
+        op = self.facts.op
+        if not op and not self.blind:
+            return None, "The fault is in no one operator."
+        if op:
+            word = operator_in(f"{self.sentence.prose} {self.marked}", op)
+        else:
+            match = _ANY_OPERATOR.search(self.sentence.prose) or _MARKED_OPERATOR.search(self.marked)
+            word = match[match.lastindex or 0] if match else None
+        if word:
+            return True, word
+        if self.converting and (not op or operator_in(self.converting.op, op)):
+            return True, f"Error converting operator {self.converting.op}"
+        return False, f"Does not name {op.replace('|', ' or ') if op else 'an operator'}."
+
+    @cached_property
+    def values(self) -> Finding:
+        wanted = self.facts.values
+        if self.declines and not self.given:
+            return None, "A missing feature has no offending value."
+        if not wanted and not self.blind:
+            return None, "The case declares no values."
+        if len(self.given) >= (1 if self.blind else min(2, len(wanted))):
+            return True, "; ".join(self.given)
+        missing = [value.replace("|", " or ") for value in wanted if not values_in(self.text, [value])]
+        return False, shorten(f"Does not give {'; '.join(missing) or 'any value'}.", 160)
+
+    @cached_property
+    def place(self) -> Finding:
+        mark = self.diagnostic.mark
+        if mark and (mark.line is None or self.facts.line in (None, mark.line)):
+            return True, shorten(f"Marks {mark.code}", 160)
+        if name := self._name():
+            return True, f"Names {name}"
+        # A traceback counts only if it stops at the faulty line, with the explanation under it.
+        if self.facts.line and self.diagnostic.source == "exception":
+            for frame in frames(self.capture):
+                if frame.is_users and frame.line == self.facts.line:
+                    return True, shorten(f"Raised at line {frame.line}: {frame.source}", 160)
+        return False, "Shows no line, node or variable of the program."
+
+    def _name(self) -> str | None:
+        inputs = self.converting.inputs if self.converting else ""
+        if self.blind:
+            match = _ANY_NAME.search(self.text) or _INPUT_NAME.search(inputs)
+            return match[match.lastindex or 0] if match else None
+        return name_in(self.sentence.prose, self.facts.names) or name_in(inputs, self.facts.names, code=True)
+
+    @cached_property
+    def deliberate(self) -> Finding:
+        if self.capture.signal:
+            return False, f"The process dies of {self.capture.signal}."
+        if not self.diagnostic.is_fatal and not self._confirmed():
+            return False, "Only a warning explains it; the error itself is about something else."
+        if self.stray:
+            return False, f"A stray {self.capture.exception_name or 'Python error'}."
+        if self.sentence.words < 2:
+            return False, "A bare assertion."
+        return True, "A check with its own message."
+
+    def _confirmed(self) -> bool:
+        """Whether the error that ends the run is about the same thing as this warning."""
+        if self.capture.exception_name in ("ValidationError", "InferenceError"):
+            return True
+        fatal = [other.text for other in self.output.diagnostics if other.is_fatal]
+        return any(values_in(text, self.given) for text in fatal)
+
+    @cached_property
+    def readable(self) -> Finding:
+        diagnostic = self.diagnostic
+        if diagnostic.dumped > MAX_DUMP:
+            return False, f"{diagnostic.dumped} characters of object dump interrupt the sentence."
+        if record := _RECORD.search(self.text):
+            return False, f"The facts are fields of a record: {shorten(record[0], 80)}…"
+        if len(self.text) > MAX_LENGTH:
+            return False, f"The message runs to {len(self.text)} characters."
+        if diagnostic.printed_lines > MAX_PRINTED_LINES:
+            return False, f"It is buried in {diagnostic.printed_lines} lines of printed program."
+        if self.output.stream_frames > MAX_STREAM_FRAMES:
+            return False, f"It is buried in {self.output.stream_frames} more stack frames on the streams."
+        if self.sentence.words < 2:
+            return False, "There is no sentence to read."
+        return True, f"{len(self.text)} characters, with no dump."
+
+    @cached_property
+    def grade(self) -> int:
+        kind, operator, values = self.kind[0], self.operator[0], self.values[0]
+        if not kind:
+            return 2 if operator or (values and not self.blind) else 1
+        if not (operator or self.given or self.declines or self.place[0]):
+            return 2
+        if values is not False and self.place[0] and self.readable[0] and self.deliberate[0]:
+            return 4
+        return 3 if operator or self.given or self.declines else 2

@@ -1,0 +1,222 @@
+"""Splits a capture into diagnostics, so that evidence is never stitched together from unrelated ones."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
+
+from matrix.judge.messages.capture import Capture
+from matrix.judge.messages.text import collapse_dumps, normalise, plain, unwrap
+
+# "printed" is an error on a stream; "checker" is what onnx's checker said, raised or passed on as a warning.
+Source: TypeAlias = Literal["exception", "printed", "warning", "checker"]
+
+MAX_LINE = 4000
+MAX_TEXT = 4000
+MAX_DIAGNOSTICS = 24
+
+_STACK_START = re.compile(
+    r"\s*+(?:\w{1,40}: )?(?:Traceback \(most recent|Stack trace|Current thread 0x|Thread 0x)"
+)
+_STACK_LINE = re.compile(r"\s*+(?:\[bt\] |File \"|at \S++$|\[Previous line repeated|Extension modules:)")
+_NUMBERED_FRAME = re.compile(r"\s{1,8}\d{1,4}: ")
+_BOILERPLATE = re.compile(
+    r"\s*+(?:-{20}|An error occurred during the execution of TVM|For more information, please see"
+    r"|note: run with `TVM_BACKTRACE|# Metadata omitted|/\* For debugging purposes"
+    r"|\* If you would like to see"
+    r"|\* option to `True`|\*/$|!!!!!!! |Fatal Python error|During handling of the above"
+    r"|The above exception was"
+    r"|(?:\w{1,40}: )?The source maps are not populated|(?:[\w.]{1,40}: )?one or more error diagnostics were)"
+)
+_PYTHON_WARNING = re.compile(r"\S{1,400}?:\d{1,9}: (\w{0,40}Warning): ")
+_LOG = re.compile(r"(?:\[\d\d:\d\d:\d\d\] )?\S{1,400}?\.(?:cc|h|cpp|cu):\d{1,9}: ?(Warning: ?)?")
+_LOGGED_WARNING = re.compile(r"(?:WARNING|INFO|DEBUG|[Ww]arning)\b[:\w.]{0,60}+ ?")
+_ERROR = re.compile(r"(?:error|Error|ERROR): ")
+_CONVERTING = re.compile(r"Error converting operator (\S{1,80}), with inputs: ")
+_ARROW = re.compile(r"\s*+--> (\S{1,400}?):(\d{1,9}):\d")
+_GUTTER = re.compile(r"\s*+(\d{0,9}+)\s*+\|(.*)")
+_PROGRAM = re.compile(
+    r"\s*+(?:#\[version|v0\.0\.\d|def @|fn \(|free_var |%\w{1,80} = |# from tvm\.script|@[IRT]\.\w"
+    r"|@tvm\.script"
+    r"|primfn\(|@\w{1,80} = primfn|PrimFunc\()"
+)
+_ANNOTATED = "The program has been annotated with them"
+_RED = "\x1b[31m"
+_UNCOLOURED_MARK = re.compile(r"(?<=\)) (?=[A-Za-z]{2,20} [A-Za-z`])")
+_LOCATION = re.compile(r"(?:\[\d\d:\d\d:\d\d\] )?(?<!\S)\S{1,300}?\.(?:cc|h|cpp|cu):\d{1,9}:")
+_LABEL = re.compile(
+    r"(?<![\w.])(?:tvm\.[\w.]{0,40})?(?:[A-Z][A-Za-z]{0,30})?Error: ?|^error: "
+    r"|Check failed: \(?(?:false|0)\)?(?: is false)?:"
+    r"|an internal invariant was violated while typechecking your program"
+)
+# Said on runs that succeed too, or a mere consequence of the failure.
+_ROUTINE = re.compile(
+    r"BlockBuilder destroyed|have not been tuned|Cannot find config for|is not optimized for|[Dd]eprecat"
+    r"|should not has tab or newline|^text node:|LLVM|-mcpu|will be removed"
+)
+_CHECKER = re.compile(
+    r"==> Context: Bad node|\[(?:Shape|Type)InferenceError\]|Nodes in a graph must be|Graph must be in"
+)
+_CHECKER_TYPES = frozenset({"ValidationError", "InferenceError"})
+
+
+class Mark(NamedTuple):
+    """A line of the user's program that a diagnostic shows and points at."""
+
+    code: str
+    line: int | None = None
+
+
+class Converting(NamedTuple):
+    """The ONNX importer's note of the node that it was working on."""
+
+    op: str
+    inputs: str
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    text: str
+    source: Source
+    mark: Mark | None = None
+    dumped: int = 0  # characters of object dumps that were cut from the text
+    printed_lines: int = 0  # lines of printed program around it
+
+    @property
+    def is_fatal(self) -> bool:
+        return self.source in ("exception", "printed")
+
+
+@dataclass(frozen=True)
+class Output:
+    diagnostics: tuple[Diagnostic, ...]
+    converting: Converting | None
+    stream_frames: int  # stack frames printed on the streams, beside the exception's own
+
+
+@dataclass
+class _Block:
+    source: Source
+    lines: list[str] = field(default_factory=list)
+    mark: Mark | None = None
+    printed_lines: int = 0
+
+
+def statements(capture: Capture) -> list[str]:
+    """The text of each diagnostic that bears on the failure."""
+    diagnostics = split(capture).diagnostics
+    explained = any(diagnostic.is_fatal for diagnostic in diagnostics)
+    return [d.text for d in diagnostics if d.source != "warning" or not explained]
+
+
+@lru_cache(maxsize=16)
+def split(capture: Capture) -> Output:
+    raised: Source = "checker" if capture.exception_name in _CHECKER_TYPES else "exception"
+    if _ANNOTATED in capture.exception_text:
+        blocks = list(_annotations(capture.exception_text))
+    else:
+        blocks = list(_blocks(_prose_lines(capture.exception_text), raised))
+    converting = None
+    stream_frames = 0
+    for stream in (capture.stderr, capture.stdout):
+        stream_frames += stream.count("[bt] (") + stream.count('  File "')
+        lines = []
+        for line in _prose_lines(stream):
+            if note := _CONVERTING.match(line):
+                converting = converting or Converting(note[1], line[note.end() :])
+            else:
+                lines.append(line)
+        blocks += _blocks(iter(lines), "printed")
+    return Output(_distinct(blocks), converting, stream_frames)
+
+
+def _prose_lines(text: str) -> Iterator[str]:
+    """Without stack frames, the source lines that they echo, and fixed banners."""
+    in_stack = False
+    for whole in plain(text).split("\n"):
+        line = whole[:MAX_LINE].rstrip()
+        if not line:
+            continue
+        if _STACK_START.match(line) or _STACK_LINE.match(line):
+            in_stack = True
+        elif not (in_stack and (line.startswith("    ") or _NUMBERED_FRAME.match(line))):
+            in_stack = False
+            if not _BOILERPLATE.match(line):
+                yield line.removesuffix("Traceback (most recent call last):")
+
+
+def _blocks(lines: Iterator[str], default: Source) -> Iterator[_Block]:
+    block = _Block(default)
+    in_program = False
+    echo_follows = False
+    shown = Mark("")
+    for line in lines:
+        if echo_follows and line.startswith("  "):
+            # Python ends a warning with the line that issued it.
+            yield block
+            block, echo_follows = _Block(default), False
+        elif start := _start(line, default):
+            yield block
+            block, in_program = start, False
+            echo_follows = bool(_PYTHON_WARNING.match(line))
+        elif _PROGRAM.match(line) or (in_program and line.startswith((" ", "}", "class ", "def ", "#"))):
+            in_program = True
+            block.printed_lines += 1
+        elif _ARROW.match(line):
+            continue
+        elif gutter := _GUTTER.match(line):
+            if gutter[1]:
+                shown = Mark(gutter[2].strip(), int(gutter[1]))
+            elif "^" in gutter[2]:
+                block.mark = block.mark or shown
+        else:
+            if block.source == "warning" and not echo_follows and _ends_warning(block, line):
+                yield block
+                block = _Block(default)
+            in_program = False
+            block.lines.append(line)
+    yield block
+
+
+def _ends_warning(block: _Block, line: str) -> bool:
+    return line[:1] != " " and not block.lines[-1].endswith((":", ","))
+
+
+def _start(line: str, default: Source) -> _Block | None:
+    """The block that this line opens, if it opens one. An exception is one diagnostic."""
+    if default != "printed":
+        return None
+    if prefix := _PYTHON_WARNING.match(line) or _LOGGED_WARNING.match(line):
+        return _Block("warning", [line[prefix.end() :]])
+    if prefix := _LOG.match(line):
+        return _Block("warning" if prefix[1] else default, [line[prefix.end() :]])
+    return _Block(default, [line]) if _ERROR.match(line) else None
+
+
+def _annotations(text: str) -> Iterator[_Block]:
+    """TVM 0.7 prints the program, with each error in red after the expression that it is about."""
+    for whole in text.partition(_ANNOTATED)[2].split("\n"):
+        line = whole[:MAX_LINE]
+        code, *errors = line.split(_RED, 1) if _RED in line else _UNCOLOURED_MARK.split(line, 1)
+        if errors and not code.startswith(("; ", "/*", " *")):
+            yield _Block("exception", [plain(errors[0]).strip("; ")], Mark(plain(code).strip()))
+
+
+def _distinct(blocks: list[_Block]) -> tuple[Diagnostic, ...]:
+    found: dict[str, Diagnostic] = {}
+    # The last words before a failure matter most, so a flood of output loses its middle.
+    blocks = [block for block in blocks if block.lines]
+    if len(blocks) > MAX_DIAGNOSTICS:
+        blocks = blocks[: MAX_DIAGNOSTICS // 2] + blocks[-MAX_DIAGNOSTICS // 2 :]
+    for block in blocks:
+        text = " ".join(" ".join(block.lines).split())[:MAX_TEXT]
+        text, dumped = collapse_dumps(_LOCATION.sub("", text) if ".c" in text or ".h" in text else text)
+        text = " ".join(_LABEL.sub("", unwrap(normalise(text))).split())
+        source: Source = "checker" if _CHECKER.search(text) else block.source
+        routine = (source == "warning" and _ROUTINE.search(text)) or text.startswith(("text node:", "; "))
+        if text and not routine:
+            found.setdefault(text, Diagnostic(text, source, block.mark, dumped, block.printed_lines))
+    return tuple(found.values())
