@@ -1,0 +1,16 @@
+import casekit
+from tvm import relax
+
+
+def build():
+    image = casekit.relax_var("image", (37, 53), "float32")
+
+    def body(builder):
+        return builder.emit(relax.op.nn.relu(image))
+
+    return casekit.relax_module([image], body)
+
+
+def run(program, inputs, target, device):
+    machine = relax.VirtualMachine(relax.build(program, target), device)
+    return machine["forward"](casekit.tensor(inputs[0]))  # the mistake

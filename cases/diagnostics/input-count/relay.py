@@ -1,0 +1,15 @@
+import tvm
+from tvm import relay
+
+
+def build():
+    image = relay.var("image", shape=(37, 53), dtype="float32")
+    out = relay.nn.relu(image)
+    return relay.Function([image], out)
+
+
+def run(program, inputs, target, device):
+    module = tvm.IRModule.from_expr(program)
+    executor = relay.create_executor("graph", module, device, target)
+    function = executor.evaluate()
+    return function(inputs[0], inputs[0])  # the mistake

@@ -1,0 +1,11 @@
+import casekit
+from tvm import relax
+
+
+def build():
+    image = casekit.relax_var("image", (37, 53), "float32")
+
+    def body(builder):
+        return builder.emit(relax.op.nn.relu(image))
+
+    return casekit.relax_module([image], body)
