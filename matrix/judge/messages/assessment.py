@@ -12,8 +12,14 @@ from matrix.judge.messages.split import Diagnostic, split
 from matrix.judge.messages.text import shorten
 from matrix.model import Criterion, Facts
 
+GRADES = (
+    "nothing usable",
+    "internal detail only",
+    "the kind of fault",
+    "the fault with its values or operator",
+    "the fault, its values and its place, readably",
+)
 MAX_ESSENTIAL = 300
-_NAMES = ("kind", "operator", "values", "place", "deliberate", "readable")
 
 
 @dataclass(frozen=True)
@@ -38,10 +44,7 @@ def assess(capture: Capture, facts: Facts) -> Assessment:
     silent = not (best.text or capture.exception_type or output.stream_frames or output.converting)
     return Assessment(
         grade=0 if silent else best.grade,
-        criteria=tuple(
-            Criterion(name=name, met=getattr(best, name)[0], evidence=getattr(best, name)[1])  # type: ignore[arg-type]
-            for name in _NAMES
-        ),
+        criteria=best.criteria(),
         essential=shorten(_essential(best), MAX_ESSENTIAL),
         credit="onnx" if best.diagnostic.source == "checker" else "tvm",
         signature=signature(cause.diagnostic if cause else None, capture, facts),
@@ -52,8 +55,8 @@ def _bears_on_failure(reading: Reading) -> bool:
     """A warning counts if it mentions the facts, or is all that was said before a crash."""
     if reading.diagnostic.source != "warning":
         return True
-    mentions_facts = not reading.blind and (reading.values[0] or reading.place[0])
-    return bool(reading.kind[0] and (mentions_facts or reading.capture.signal))
+    mentions_facts = not reading.blind and (reading.values.met or reading.place.met)
+    return bool(reading.kind.met and (mentions_facts or reading.capture.signal))
 
 
 def _essential(reading: Reading) -> str:

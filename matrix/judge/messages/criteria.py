@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from matrix.judge.messages.capture import Capture, frames
 from matrix.judge.messages.facts import name_in, operator_in, values_in
 from matrix.judge.messages.split import Diagnostic, Output
 from matrix.judge.messages.text import DTYPE, NUMBER, shorten
 from matrix.judge.messages.wording import declines, has_subject, is_stray, jargon, sentence
-from matrix.model import Facts
-
-Finding = tuple[bool | None, str]
+from matrix.model import Criterion, Facts
 
 MIN_WORDS = 3
 MAX_DUMP = 100
@@ -32,6 +31,11 @@ _ANY_NAME = re.compile(
 )
 _INPUT_NAME = re.compile(r"(?:^\[|, )(?!None)([A-Za-z_]\w{0,80})[,\]]")
 _RECORD = re.compile(r"\b[A-Z]\w{1,40}\(\w{1,20}=[^=]{1,80}, \w{1,20}=[^=]{1,80}, \w{1,20}=")
+
+
+class Finding(NamedTuple):
+    met: bool | None
+    evidence: str
 
 
 class Reading:
@@ -64,60 +68,60 @@ class Reading:
     def kind(self) -> Finding:
         prose = self.sentence.prose
         if self.sentence.words < (2 if self.declines else MIN_WORDS):
-            return False, "No sentence says what is wrong."
+            return Finding(False, "No sentence says what is wrong.")
         concrete = not self.blind and bool(self.given)
         if self.stray and not concrete:
-            return False, "The error is about TVM's own Python code."
+            return Finding(False, "The error is about TVM's own Python code.")
         if (term := jargon(prose)) and not concrete and not self.declines:
-            return False, f"The sentence is about TVM's internals ({term})."
+            return Finding(False, f"The sentence is about TVM's internals ({term}).")
         about_facts = name_in(prose, self.facts.names) or (
             self.facts.op and operator_in(prose, self.facts.op)
         )
         if concrete or about_facts or self.declines or has_subject(prose) or len(self.given) > 1:
-            return True, shorten(prose, 160)
-        return False, "The sentence is about nothing in the program."
+            return Finding(True, shorten(prose, 160))
+        return Finding(False, "The sentence is about nothing in the program.")
 
     @cached_property
     def operator(self) -> Finding:
         op = self.facts.op
         if not op and not self.blind:
-            return None, "The fault is in no one operator."
+            return Finding(None, "The fault is in no one operator.")
         if op:
             word = operator_in(f"{self.sentence.prose} {self.marked}", op)
         else:
             match = _ANY_OPERATOR.search(self.sentence.prose) or _MARKED_OPERATOR.search(self.marked)
             word = match[match.lastindex or 0] if match else None
         if word:
-            return True, word
+            return Finding(True, word)
         if self.converting and (not op or operator_in(self.converting.op, op)):
-            return True, f"Error converting operator {self.converting.op}"
-        return False, f"Does not name {op.replace('|', ' or ') if op else 'an operator'}."
+            return Finding(True, f"Error converting operator {self.converting.op}")
+        return Finding(False, f"Does not name {op.replace('|', ' or ') if op else 'an operator'}.")
 
     @cached_property
     def values(self) -> Finding:
         wanted = self.facts.values
         if self.declines and not self.given:
-            return None, "A missing feature has no offending value."
+            return Finding(None, "A missing feature has no offending value.")
         if not wanted and not self.blind:
-            return None, "The case declares no values."
+            return Finding(None, "The case declares no values.")
         if len(self.given) >= (1 if self.blind else min(2, len(wanted))):
-            return True, "; ".join(self.given)
+            return Finding(True, "; ".join(self.given))
         missing = [value.replace("|", " or ") for value in wanted if not values_in(self.text, [value])]
-        return False, shorten(f"Does not give {'; '.join(missing) or 'any value'}.", 160)
+        return Finding(False, shorten(f"Does not give {'; '.join(missing) or 'any value'}.", 160))
 
     @cached_property
     def place(self) -> Finding:
         mark = self.diagnostic.mark
         if mark and (mark.line is None or self.facts.line in (None, mark.line)):
-            return True, shorten(f"Marks {mark.code}", 160)
+            return Finding(True, shorten(f"Marks {mark.code}", 160))
         if name := self._name():
-            return True, f"Names {name}"
+            return Finding(True, f"Names {name}")
         # A traceback counts only if it stops at the faulty line, with the explanation under it.
         if self.facts.line and self.diagnostic.source == "exception":
             for frame in frames(self.capture):
                 if frame.is_users and frame.line == self.facts.line:
-                    return True, shorten(f"Raised at line {frame.line}: {frame.source}", 160)
-        return False, "Shows no line, node or variable of the program."
+                    return Finding(True, shorten(f"Raised at line {frame.line}: {frame.source}", 160))
+        return Finding(False, "Shows no line, node or variable of the program.")
 
     def _name(self) -> str | None:
         inputs = self.converting.inputs if self.converting else ""
@@ -129,14 +133,14 @@ class Reading:
     @cached_property
     def deliberate(self) -> Finding:
         if self.capture.signal:
-            return False, f"The process dies of {self.capture.signal}."
+            return Finding(False, f"The process dies of {self.capture.signal}.")
         if not self.diagnostic.is_fatal and not self._confirmed():
-            return False, "Only a warning explains it; the error itself is about something else."
+            return Finding(False, "Only a warning explains it; the error itself is about something else.")
         if self.stray:
-            return False, f"A stray {self.capture.exception_name or 'Python error'}."
+            return Finding(False, f"A stray {self.capture.exception_name or 'Python error'}.")
         if self.sentence.words < 2:
-            return False, "A bare assertion."
-        return True, "A check with its own message."
+            return Finding(False, "A bare assertion.")
+        return Finding(True, "A check with its own message.")
 
     def _confirmed(self) -> bool:
         """Whether the error that ends the run is about the same thing as this warning."""
@@ -149,26 +153,38 @@ class Reading:
     def readable(self) -> Finding:
         diagnostic = self.diagnostic
         if diagnostic.dumped > MAX_DUMP:
-            return False, f"{diagnostic.dumped} characters of object dump interrupt the sentence."
+            return Finding(False, f"{diagnostic.dumped} characters of object dump interrupt the sentence.")
         if record := _RECORD.search(self.text):
-            return False, f"The facts are fields of a record: {shorten(record[0], 80)}…"
+            return Finding(False, f"The facts are fields of a record: {shorten(record[0], 80)}…")
         if len(self.text) > MAX_LENGTH:
-            return False, f"The message runs to {len(self.text)} characters."
+            return Finding(False, f"The message runs to {len(self.text)} characters.")
         if diagnostic.printed_lines > MAX_PRINTED_LINES:
-            return False, f"It is buried in {diagnostic.printed_lines} lines of printed program."
+            return Finding(False, f"It is buried in {diagnostic.printed_lines} lines of printed program.")
         if self.output.stream_frames > MAX_STREAM_FRAMES:
-            return False, f"It is buried in {self.output.stream_frames} more stack frames on the streams."
+            return Finding(
+                False, f"It is buried in {self.output.stream_frames} more stack frames on the streams."
+            )
         if self.sentence.words < 2:
-            return False, "There is no sentence to read."
-        return True, f"{len(self.text)} characters, with no dump."
+            return Finding(False, "There is no sentence to read.")
+        return Finding(True, f"{len(self.text)} characters, with no dump.")
+
+    def criteria(self) -> tuple[Criterion, ...]:
+        return (
+            Criterion(name="kind", met=self.kind.met, evidence=self.kind.evidence),
+            Criterion(name="operator", met=self.operator.met, evidence=self.operator.evidence),
+            Criterion(name="values", met=self.values.met, evidence=self.values.evidence),
+            Criterion(name="place", met=self.place.met, evidence=self.place.evidence),
+            Criterion(name="deliberate", met=self.deliberate.met, evidence=self.deliberate.evidence),
+            Criterion(name="readable", met=self.readable.met, evidence=self.readable.evidence),
+        )
 
     @cached_property
     def grade(self) -> int:
-        kind, operator, values = self.kind[0], self.operator[0], self.values[0]
+        kind, operator, values = self.kind.met, self.operator.met, self.values.met
         if not kind:
             return 2 if operator or (values and not self.blind) else 1
-        if not (operator or self.given or self.declines or self.place[0]):
+        if not (operator or self.given or self.declines or self.place.met):
             return 2
-        if values is not False and self.place[0] and self.readable[0] and self.deliberate[0]:
+        if values is not False and self.place.met and self.readable.met and self.deliberate.met:
             return 4
         return 3 if operator or self.given or self.declines else 2

@@ -1,0 +1,121 @@
+"""Makes captures from a pasted log, and from lines of JSON."""
+
+from __future__ import annotations
+
+import json
+import re
+import textwrap
+from typing import NamedTuple
+
+from pydantic import ConfigDict, ValidationError
+
+from matrix.errors import BadInput
+from matrix.judge.messages.capture import Capture
+from matrix.model import Facts, Frozen
+
+_TRACEBACK = re.compile(r"^Traceback \(most recent call last\):", re.M)
+_CHAINED = re.compile(r"^(?:During handling of the above|The above exception was).*+\s++(?=Traceback)", re.M)
+_ANY_EXCEPTION = re.compile(r"^([A-Za-z_][\w.]{0,120}+)(?:: ?|[ \t]*+$)", re.M)
+_NAMED_EXCEPTION = re.compile(r"^([\w.]{0,120}(?:\wError|Exception|Implemented))(?:: ?|[ \t]*+$)", re.M)
+# Printed as the interpreter exits, so it follows the exception without being part of it.
+_AFTERWARDS = re.compile(r"^(?:\[\d\d:\d\d:\d\d\] \S{1,400}+ Warning|Error converting operator |\$ )", re.M)
+_MARGIN = re.compile(r"(?:\d{4}-\d\d-\d\dT[\d:.]{8,20}Z ?|> ?)")
+_SIGNALS = {
+    "SIGSEGV": r"Segmentation fault|!!!!!!! .{0,30}Segfault",
+    "SIGABRT": r"^Aborted\b|Fatal Python error: Aborted",
+    "SIGFPE": r"Floating[ -]point exception",
+    "SIGBUS": r"\bBus error",
+    "SIGILL": r"Illegal instruction",
+    "SIGKILL": r"^Killed\b",
+}
+_SHELL_REPORT = re.compile(
+    r"^(?:Segmentation fault|Aborted|Floating[ -]point exception|Bus error|Illegal instruction|Killed)"
+    r"(?: \(core dumped\)|: \d\d?)?[ \t]*+$",
+    re.M,
+)
+_OUTPUT_FIELDS = frozenset(Capture.__dataclass_fields__)
+
+
+class Entry(NamedTuple):
+    id: str | int
+    capture: Capture
+    facts: Facts
+
+
+class _Facts(Frozen):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    op: str | None = None
+    names: tuple[str, ...] | None = None
+    values: tuple[str, ...] | None = None
+    line: int | None = None
+
+
+class _Line(Frozen):
+    """The fields that grading may see. A label is not among them."""
+
+    id: str | int
+    exception_type: str | None = None
+    exception_text: str | None = None
+    traceback: str | None = None
+    stdout: str | None = None
+    stderr: str | None = None
+    signal: str | None = None
+    facts: _Facts | None = None
+
+
+def parse_captures(text: str) -> list[Entry]:
+    """One JSON object a line. Blank lines are skipped."""
+    lines = re.split(r"\r\n?|\n", text)
+    return [_entry(line, number) for number, line in enumerate(lines, 1) if line.strip()]
+
+
+def _entry(text: str, number: int) -> Entry:
+    try:
+        line = _Line.model_validate(json.loads(text))
+    except (ValidationError, RecursionError) as error:
+        problem = error.errors()[0] if isinstance(error, ValidationError) else None
+        if problem and problem["loc"]:
+            raise BadInput(f"line {number}: {problem['loc'][0]}: {problem['msg']}.") from None
+        raise BadInput(f"line {number} is not a JSON object with a capture's fields.") from None
+    except ValueError as error:
+        reason = getattr(error, "msg", error)
+        raise BadInput(f"line {number} is not JSON ({reason}). Write one whole object a line.") from None
+    if not line.model_fields_set & _OUTPUT_FIELDS:
+        raise BadInput(f"line {number} has none of the fields {', '.join(sorted(_OUTPUT_FIELDS))}.")
+    capture = Capture(**line.model_dump(include=set(_OUTPUT_FIELDS), exclude_none=True))
+    facts = Facts(**line.facts.model_dump(exclude_none=True)) if line.facts else Facts()
+    return Entry(line.id, capture, facts)
+
+
+def parse_log(text: str) -> Capture:
+    """Finds the exception and the signal in a terminal's output. The rest counts as stderr."""
+    text = _without_margin(re.split(r"\r\n?|\n", text))
+    signal = next((name for name, report in _SIGNALS.items() if re.search(report, text, re.M)), None)
+    text = _SHELL_REPORT.sub("", text)
+    first = _TRACEBACK.search(text)
+    if first:
+        last = max((chained.end() for chained in _CHAINED.finditer(text)), default=first.start())
+        raised = _ANY_EXCEPTION.search(text, last)
+    else:
+        raised = _NAMED_EXCEPTION.search(text)
+    if not raised:
+        return Capture(stderr=text, signal=signal)
+    start = first.start() if first else raised.start()
+    afterwards = _AFTERWARDS.search(text, raised.end())
+    end = afterwards.start() if afterwards else len(text)
+    return Capture(
+        exception_type=raised[1],
+        exception_text=text[raised.end() : end].strip(),
+        traceback=text[start:end],
+        stderr=text[:start] + text[end:],
+        signal=signal,
+    )
+
+
+def _without_margin(lines: list[str]) -> str:
+    """Undoes what an issue or a CI page adds: a code fence, and a quote mark, time or indent on each line."""
+    lines = [line for line in lines if not line.lstrip().startswith("```")]
+    if all(_MARGIN.match(line) for line in lines if line.strip()):
+        lines = [line[margin.end() :] if (margin := _MARGIN.match(line)) else "" for line in lines]
+    return textwrap.dedent("\n".join(lines))
