@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Literal, NamedTuple, TypeAlias, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt
 from typing_extensions import TypeAliasType
 
 FORMAT = 1
@@ -15,6 +16,7 @@ Stage: TypeAlias = Literal["import", "tune", "compile", "run", "compare"]
 Outcome: TypeAlias = Literal[
     "pass", "wrong", "error", "unsupported", "crash", "timeout", "compiled", "n/a", "not-run", "broken"
 ]
+ProgramKind: TypeAlias = Literal["onnx", "python", "torch", "script"]
 
 FRONTENDS: tuple[Frontend, ...] = get_args(Frontend)
 TARGETS: tuple[Target, ...] = get_args(Target)
@@ -26,6 +28,17 @@ VERDICTS: frozenset[Outcome] = FAILURES | {"pass"}
 
 BUILD_ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$"
 BuildId: TypeAlias = Annotated[str, Field(pattern=BUILD_ID_PATTERN)]
+
+
+def _check_pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise ValueError(f"not a valid regular expression: {error}") from None
+    return text
+
+
+Pattern: TypeAlias = Annotated[str, AfterValidator(_check_pattern)]
 
 
 class Frozen(BaseModel):
@@ -69,7 +82,7 @@ class Symptom(Frozen):
 
     outcome: Literal["wrong", "error", "unsupported", "crash", "timeout"]
     stage: Stage | None = None
-    pattern: str | None = None
+    pattern: Pattern | None = None
     frontend: Frontend | None = None
 
 
@@ -81,6 +94,7 @@ class CaseInfo(Frozen):
     tags: tuple[str, ...] = ()
     operators: tuple[str, ...] = ()
     frontends: tuple[Frontend, ...] = FRONTENDS
+    kind: ProgramKind = "onnx"
     invalid: bool = Field(False, description="TVM should refuse the program.")
     edition: str | None = Field(None, description="The onnx release of a conformance case.")
     symptom: Symptom | None = None
@@ -95,7 +109,7 @@ class Expectation(Frozen):
     outputs: tuple[Value, ...] | None = None
     rtol: float = 1e-4
     atol: float = 1e-5
-    reason: str | None = None
+    reason: Pattern | None = None
     facts: dict[Frontend, Facts] = {}
     nodes: tuple[NodeFacts, ...] = ()
 
@@ -113,7 +127,7 @@ class Tuning(Frozen):
 class Program(Frozen):
     """All that the probe is told of a case."""
 
-    kind: Literal["onnx", "python", "torch", "script"]
+    kind: ProgramKind
     inputs: tuple[Input, ...] = ()
     model: str | None = None  # base64 of an ONNX protobuf
     opsets: dict[str, int] = {}
@@ -128,6 +142,10 @@ class Case(Frozen):
     program: Program
     timeout: float | None = None
 
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return ("cpu",) if self.program.tuning or self.program.kind == "script" else TARGETS
+
 
 # Builds
 
@@ -139,7 +157,7 @@ class Caveat(Frozen):
     frontend: Frontend | None = None
     outcomes: tuple[Outcome, ...] = ()
     operators: tuple[str, ...] = ()
-    pattern: str | None = None
+    pattern: Pattern | None = None
 
 
 class BuildInfo(Frozen):
@@ -166,6 +184,8 @@ class BuildInfo(Frozen):
     cuda_arch: str | None = None
     caveats: tuple[Caveat, ...] = ()
     install: str | None = Field(None, description="Identifies the very install, by its content.")
+    location: str | None = Field(None, description="The interpreter of an attached install, or the image.")
+    isolation: str | None = Field(None, description="How cases were kept off the network.")
     measured: str | None = Field(None, description="The date of the run.")
     recorded: bool = Field(False, description="Taken from published results, not run here.")
 
@@ -216,7 +236,6 @@ class Observation(Frozen):
     signal: str | None = None  # a name, such as SIGSEGV
     exit_code: int | None = None
     seconds: dict[Stage, float] = {}
-    pipeline: str | None = None
     cubin_bytes: int | None = None
     flaky: bool = False  # a repeat ended differently
 
@@ -287,3 +306,11 @@ class Results(Frozen):
     shard: str | None = None
     pending: int = Field(0, description="Cells that are not-run because a shard was lost or cut off.")
     judge: str | None = Field(None, description="Identifies the rules that gave these verdicts.")
+    observations: str | None = Field(None, description="Identifies the observations that were judged.")
+
+
+class Report(NamedTuple):
+    """Verdicts, with the observations behind them where those are at hand."""
+
+    results: Results
+    record: Record | None

@@ -1,0 +1,3 @@
+from matrix.cli.app import main
+
+main()

@@ -1,0 +1,103 @@
+"""The tvm-matrix command. Each command imports what it needs when it runs, so that --help is quick."""
+
+import contextlib
+import importlib
+import importlib.util
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from matrix.errors import EXIT_BROKEN, MatrixError
+
+# The command's name, and the module in matrix.cli and the function that carry it out.
+_COMMANDS = {
+    "run": "run:run",
+    "try": "triage:try_",
+    "reduce": "triage:reduce",
+    "bisect": "triage:bisect",
+    "versions": "builds:versions",
+    "build": "builds:build",
+    "pull": "builds:pull",
+    "push": "builds:push",
+    "lock": "builds:lock",
+    "clean": "builds:clean",
+    "doctor": "builds:doctor",
+    "merge": "results:merge",
+    "report": "run:report",
+    "compare": "results:compare",
+    "check": "results:check",
+    "accept": "results:accept",
+    "export": "results:export",
+    "plan": "schedule:plan",
+    "publish": "schedule:publish",
+    "grade": "grade:grade",
+}
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name, _place in _COMMANDS.items():
+    _module, _function = f"matrix.cli.{_place}".split(":")
+    if importlib.util.find_spec(_module) and hasattr(importlib.import_module(_module), _function):
+        app.command(_name)(getattr(importlib.import_module(_module), _function))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(version("tvm-matrix"))
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Measures what works on which Apache TVM release."""
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    try:
+        app(prog_name="tvm-matrix")
+    except MatrixError as error:
+        typer.echo(f"error: {str(error).strip()}", err=True)
+        sys.exit(error.exit_code)
+    except _Interrupted as stop:
+        _end_children()
+        typer.echo("Stopped. Finished cells are in the cache, so the same command resumes.", err=True)
+        os._exit(128 + stop.args[0])
+    except Exception:
+        import traceback
+
+        # Python's own status for this is 1, which would read as a regression.
+        traceback.print_exc()
+        sys.exit(EXIT_BROKEN)
+
+
+class _Interrupted(BaseException):
+    """Not KeyboardInterrupt, which Typer would turn into an exit before the children are ended."""
+
+
+def _interrupt(number: int, _: object) -> None:
+    raise _Interrupted(number)
+
+
+def _end_children() -> None:
+    import psutil
+
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            process.kill()

@@ -1,0 +1,136 @@
+"""Turns observations into cells, and a record into results."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from matrix.catalog.builds import release_order
+from matrix.files import code_digest, digest
+from matrix.judge import messages
+from matrix.judge.outcome import Decision, capture_of, decide
+from matrix.model import (
+    FAILURES,
+    BuildInfo,
+    CaseInfo,
+    Caveat,
+    Cell,
+    CellKey,
+    Expectation,
+    Observation,
+    Record,
+    Results,
+    Symptom,
+)
+
+_PENDING = Observation(
+    ending="unavailable", detail="Its shard's results are missing. Run that shard, and merge again."
+)
+
+
+@cache
+def rules_digest() -> str:
+    return code_digest(Path(__file__).parent)
+
+
+def judge_record(record: Record) -> Results:
+    pending = {} if record.shard else dict.fromkeys(record.pending, _PENDING)
+    observations = {**pending, **record.observations}
+    builds = sorted(record.builds.values(), key=release_order)
+    column = {build.id: index for index, build in enumerate(builds)}
+    keys = sorted(
+        observations, key=lambda key: (key.case, column[key.build], key.frontend != "relay", key.target)
+    )
+    return Results(
+        format=1,
+        builds=tuple(builds),
+        cases=tuple(record.cases[case] for case in sorted({key.case for key in keys})),
+        cells=tuple(
+            judge_cell(
+                key,
+                record.cases[key.case],
+                record.expectations[key.case],
+                record.builds[key.build],
+                observations[key],
+            )
+            for key in keys
+        ),
+        shard=record.shard,
+        pending=len(pending),
+        judge=rules_digest(),
+    )
+
+
+def judge_cell(
+    key: CellKey, case: CaseInfo, expectation: Expectation, build: BuildInfo, observation: Observation
+) -> Cell:
+    decision = decide(case, expectation, observation)
+    fields: dict[str, Any] = {"message": decision.message}
+    if decision.outcome in FAILURES or (decision.outcome == "pass" and case.invalid):
+        fields = _message_fields(key, case, expectation, observation, decision)
+    if decision.outcome in FAILURES:
+        raised = observation.raised
+        parts = [decision.message, observation.signal, observation.stdout, observation.stderr]
+        text = "\n".join(filter(None, [*parts, raised and raised.type, raised and raised.text]))
+        with_frames = f"{text}\n{raised.traceback if raised else ''}"
+        known = (
+            caveat.text for caveat in build.caveats if _explains(caveat, key, case, decision, with_frames)
+        )
+        fields["caveat"] = next(known, None)
+        if case.symptom:
+            fields["symptom"] = _shows(case.symptom, key, observation, decision, with_frames)
+    return Cell(
+        **key._asdict(),
+        **fields,
+        outcome=decision.outcome,
+        stage=None if decision.outcome in ("n/a", "not-run") else observation.stage,
+        mismatch=decision.mismatch,
+        note=case.note if decision.outcome in ("pass", "wrong") else None,
+        flaky=observation.flaky,
+        cubin_bytes=observation.cubin_bytes,
+        seconds=observation.seconds,
+    )
+
+
+def _message_fields(
+    key: CellKey, case: CaseInfo, expectation: Expectation, observation: Observation, decision: Decision
+) -> dict[str, Any]:
+    capture = capture_of(observation)
+    facts = expectation.facts.get(key.frontend) or messages.derive_facts(capture, expectation.nodes)
+    assessment = messages.assess(capture, facts)
+    signature = assessment.signature
+    if decision.message:
+        # With no message from TVM, all that is known of the cause is the operators and what went wrong.
+        aspect = re.split(r"[ :]", decision.mismatch.summary)[0] if decision.mismatch else observation.ending
+        signature = digest(aspect, case.operators or case.id)[: len(signature)]
+    return {
+        "grade": assessment.grade,
+        "criteria": assessment.criteria,
+        "credit": assessment.credit,
+        "message": decision.message or assessment.essential,
+        "signature": signature,
+    }
+
+
+def _explains(caveat: Caveat, key: CellKey, case: CaseInfo, decision: Decision, text: str) -> bool:
+    return (
+        caveat.frontend in (None, key.frontend)
+        and (not caveat.outcomes or decision.outcome in caveat.outcomes)
+        and (not caveat.operators or not set(caveat.operators).isdisjoint(case.operators))
+        and _found(caveat.pattern, text)
+    )
+
+
+def _shows(symptom: Symptom, key: CellKey, observation: Observation, decision: Decision, text: str) -> bool:
+    # Reports do not tell these two apart.
+    alike = {symptom.outcome, decision.outcome} == {"error", "unsupported"}
+    return (
+        (alike or symptom.outcome == decision.outcome)
+        and symptom.stage in (None, observation.stage)
+        and symptom.frontend in (None, key.frontend)
+        and _found(symptom.pattern, text)
+    )
+
+
+def _found(pattern: str | None, text: str) -> bool:
+    return pattern is None or re.search(pattern, text, re.IGNORECASE) is not None

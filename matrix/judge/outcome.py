@@ -1,0 +1,125 @@
+"""Decides a cell's outcome from what was observed."""
+
+import re
+from typing import NamedTuple, assert_never
+
+from matrix.judge import messages
+from matrix.judge.numeric import first_mismatch
+from matrix.model import CaseInfo, Expectation, Mismatch, Observation, Outcome, Raised
+
+_MISSING_TVM_NAME = re.compile(
+    r"module 'tvm[\w.]*' has no attribute|No module named '?tvm|cannot import name .* from 'tvm"
+    r"|got an unexpected keyword argument"
+)
+# Exceptions that speak of the machine, whoever raised them.
+_ENVIRONMENT_FAULT = re.compile(
+    r"No module named '(?!tvm)|No space left on device|Disk quota exceeded|Too many open files"
+    r"|Read-only file system|can't start new thread|Resource temporarily unavailable"
+    r"|CUDA_ERROR_(OUT_OF_MEMORY|NO_DEVICE|NOT_INITIALIZED)|CUDA: out of memory|devices? is/are busy"
+)
+
+
+class Decision(NamedTuple):
+    outcome: Outcome
+    # Set where it says more than TVM's own message would.
+    message: str = ""
+    mismatch: Mismatch | None = None
+
+
+def capture_of(observation: Observation) -> messages.Capture:
+    raised = observation.raised or Raised(type="", text="")
+    return messages.Capture(
+        exception_type=raised.type,
+        exception_text=raised.text,
+        traceback=raised.traceback,
+        stdout=observation.stdout,
+        stderr=observation.stderr,
+        signal=observation.signal,
+    )
+
+
+def decide(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    match observation.ending:
+        case "returned":
+            return _returned(case, expectation, observation)
+        case "raised":
+            return _raised(case, expectation, observation)
+        case "compiled":
+            built = (
+                "The CUDA kernels compiled" if observation.cubin_bytes else "It compiled, with no CUDA kernel"
+            )
+            return Decision("compiled", f"{built}. Nothing ran, because there is no GPU.")
+        case "signal" | "exit" if observation.stage is None:
+            return Decision("broken", "The cell's process ended before the case began.")
+        case "signal":
+            return Decision("crash")
+        case "exit":
+            return Decision(
+                "crash", f"The process exited with status {observation.exit_code}, and no result."
+            )
+        case "memory":
+            return Decision("crash", f"Killed at the memory limit of {observation.detail}.")
+        case "timeout":
+            return Decision("timeout", f"Not finished after {observation.detail}.")
+        case "absent":
+            return Decision("n/a", observation.detail)
+        case "unavailable":
+            return Decision("not-run", observation.detail)
+        case "harness":
+            return Decision("broken", observation.detail)
+        case other:
+            assert_never(other)
+
+
+def _returned(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    if case.invalid:
+        return Decision("wrong", "The program is invalid, and TVM accepted it.")
+    if case.kind == "script":
+        return Decision("pass")
+    expected = observation.reference if expectation.outputs is None else expectation.outputs
+    if expected is None or observation.outputs is None:
+        return Decision("broken", "There are no outputs to compare.")
+    try:
+        mismatch = first_mismatch(expected, observation.outputs, expectation.rtol, expectation.atol)
+    except (ValueError, TypeError) as error:
+        return Decision("broken", f"The stored outputs cannot be read: {error}")
+    return Decision("wrong", f"Wrong {mismatch.summary}", mismatch) if mismatch else Decision("pass")
+
+
+def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    raised = observation.raised
+    if raised is None:
+        return Decision("broken", "The exception was not recorded.")
+    line = f"{raised.type}: {raised.text.strip()[:300]}"
+    if _ENVIRONMENT_FAULT.search(raised.text):
+        return Decision("broken", f"The environment failed. {line}")
+    if raised.origin == "probe" or observation.stage is None:
+        return Decision("broken", f"The harness failed. {line}")
+    capture = capture_of(observation)
+    if raised.origin == "case":
+        # Python refuses a bad call to a function of TVM before it enters that function.
+        if (
+            case.invalid
+            and raised.type == "TypeError"
+            and expectation.reason
+            and _says(expectation.reason, capture)
+        ):
+            return Decision("pass")
+        return _raised_by_the_case(case, raised, line)
+    if case.invalid and (expectation.reason is None or _says(expectation.reason, capture)):
+        return Decision("pass")
+    return Decision("unsupported" if messages.says_unsupported(capture) else "error")
+
+
+def _raised_by_the_case(case: CaseInfo, raised: Raised, line: str) -> Decision:
+    if _MISSING_TVM_NAME.search(raised.text):
+        return Decision("n/a", f"This release lacks what the case uses. {line}")
+    if case.kind == "script" and raised.type == "AssertionError":
+        return Decision("wrong", f"The script's own check failed. {line}")
+    if case.kind == "script" and raised.type == "SystemExit":
+        return Decision("error", f"The script reported a failure. {line}")
+    return Decision("broken", f"The case's own code failed. {line}")
+
+
+def _says(pattern: str, capture: messages.Capture) -> bool:
+    return any(re.search(pattern, statement, re.IGNORECASE) for statement in messages.statements(capture))

@@ -1,0 +1,37 @@
+"""Passed to `python -c`: unpacks the rest of the probe from standard input, and starts it."""
+
+import contextlib
+import importlib
+import json
+import os
+import shutil
+import sys
+import tempfile
+
+
+def main() -> None:
+    requests = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    start = json.loads(requests.readline())
+    # Importing from the folder that the user happened to be in could shadow numpy or TVM.
+    sys.path[:] = [entry for entry in sys.path if entry]
+    # A host that shares our disk names the folder, so that it can remove it if we are killed.
+    scratch = os.environ.pop("TVM_MATRIX_SCRATCH", None) or tempfile.mkdtemp(prefix="tvm-matrix-")
+    os.makedirs(scratch, 0o700, exist_ok=True)
+    scratch = os.path.realpath(scratch)
+    try:
+        package = os.path.join(scratch, "probe", "tvm_matrix_probe")
+        os.makedirs(package)
+        for name, source in start["files"].items():
+            with open(os.path.join(package, name), "w", encoding="utf-8") as file:
+                file.write(source)
+        sys.path.append(os.path.dirname(package))
+        with contextlib.suppress(BrokenPipeError):
+            importlib.import_module("tvm_matrix_probe.server").serve(requests, scratch)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

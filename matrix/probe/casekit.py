@@ -1,0 +1,38 @@
+"""Imported by cases as `casekit`. Hides the names that changed between releases."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from typing import Any, Callable, Sequence
+
+import tvm
+
+from . import arrays
+
+
+@functools.lru_cache(maxsize=None)
+def dim(name: str) -> Any:
+    """The symbolic dimension of this name."""
+    return (tvm.tirx if hasattr(tvm, "tirx") else tvm.tir).Var(name, "int64")
+
+
+def relax_var(name: str, shape: Sequence[Any], dtype: str = "float32") -> Any:
+    """A Relax variable. A string in the shape is a symbolic dimension."""
+    relax = importlib.import_module("tvm.relax")
+    annotation = relax.TensorStructInfo if hasattr(relax, "TensorStructInfo") else relax.TensorType
+    return relax.Var(
+        name, annotation([dim(size) if isinstance(size, str) else size for size in shape], dtype)
+    )
+
+
+def relax_module(params: Sequence[Any], body: Callable[[Any], Any]) -> Any:
+    """A module whose `main` returns `body(builder)`."""
+    builder = importlib.import_module("tvm.relax").BlockBuilder()
+    with builder.function("main", list(params)):
+        builder.emit_func_output(body(builder))
+    return builder.get()
+
+
+def tensor(array: Any) -> Any:
+    return arrays.to_tvm(array, tvm.cpu())

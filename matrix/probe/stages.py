@@ -1,0 +1,42 @@
+"""Where a cell is, and the ways in which it can end early."""
+
+from __future__ import annotations
+
+import mmap
+import time
+
+STAGES = ("import", "tune", "compile", "run", "compare")
+
+
+class Stages:
+    """Publishes the current stage where the supervisor can read it after a crash, and times each."""
+
+    def __init__(self, shared: mmap.mmap | bytearray) -> None:
+        self._shared = shared
+        self._starts: list[tuple[str, float]] = []
+
+    def enter(self, stage: str) -> None:
+        self._shared[0] = STAGES.index(stage) + 1
+        self._starts.append((stage, time.monotonic()))
+
+    def seconds(self) -> dict[str, float]:
+        ends = [start for _, start in self._starts[1:]] + [time.monotonic()]
+        return {stage: round(end - start, 4) for (stage, start), end in zip(self._starts, ends)}
+
+
+class NoVerdict(Exception):
+    """The cell cannot go on, for a reason that is no failure of TVM."""
+
+    ending = "harness"
+
+
+class Absent(NoVerdict):
+    """The release lacks what the case needs."""
+
+    ending = "absent"
+
+
+class Unavailable(NoVerdict):
+    """This installation or machine lacks what the case needs."""
+
+    ending = "unavailable"

@@ -1,0 +1,211 @@
+"""Observes cells on several builds at once, installing them while the first ones already run."""
+
+import contextlib
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from functools import cache
+from typing import Self
+
+from matrix.catalog.builds import Build
+from matrix.environments.backend import Backend
+from matrix.environments.backends import choose_backend
+from matrix.errors import MatrixError
+from matrix.model import BuildInfo, CellKey, Observation, Record
+from matrix.runner.plan import Shard, Task
+from matrix.runner.progress import Progress
+from matrix.runner.settings import Settings
+from matrix.runner.station import Station
+from matrix.suites.select import canaries
+
+# A second probe for a build takes as long to start as this many cells take to run.
+_WORTH_A_PROBE = 12
+
+
+class Lab:
+    """Use as a context manager, which ends every probe."""
+
+    def __init__(self, builds: Sequence[Build], settings: Settings, progress: Progress | None = None) -> None:
+        self._builds = {build.id: build for build in builds}
+        self._settings = settings
+        self._progress = progress or Progress()
+        self._backend = choose_backend(settings.backend, settings.base_image)
+        self._stations: dict[tuple[str, str | None, bool], Station] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for station in self._stations.values():
+            station.close()
+
+    def observe(self, tasks: Sequence[Task]) -> dict[CellKey, Observation]:
+        on_gpu = {task.build for task in tasks if task.target == "cuda"}
+        work: dict[Station, list[Task]] = {}
+        for task in tasks:
+            extra = "torch" if task.case.program.kind == "torch" else None
+            work.setdefault(self._station(task.build, extra, task.build in on_gpu), []).append(task)
+        self._announce(list(work))
+        self._progress.expect(len(tasks))
+        return _Schedule(work, self._backend, self._settings, self._progress).run()
+
+    def record(self, tasks: Sequence[Task], shard: Shard | None = None) -> Record:
+        """Observe the tasks, or one shard of them, and keep all that is needed to judge them."""
+        observations = self.observe([task for task in tasks if shard is None or shard.holds(task)])
+        return Record(
+            builds={name: self.build_info(name) for name in self._builds},
+            cases={task.case.info.id: task.case.info for task in tasks},
+            expectations={task.case.info.id: task.case.expectation for task in tasks},
+            observations=observations,
+            pending=frozenset(task.key for task in tasks) - observations.keys(),
+            shard=str(shard) if shard else None,
+        )
+
+    def build_info(self, name: str) -> BuildInfo:
+        """Whole only once a cell of the build has been observed."""
+        stations = [station for station in self._stations.values() if station.build.id == name]
+        if not stations:
+            return self._builds[name].info()
+        plain = min(stations, key=lambda station: station.extra or "").info
+        return plain.model_copy(
+            update={"torch": max(station.info.torch or "" for station in stations) or None}
+        )
+
+    def _station(self, name: str, extra: str | None, gpu: bool) -> Station:
+        key = name, None if self._builds[name].install else extra, gpu
+        if key not in self._stations:
+            self._stations[key] = Station(self._builds[name], key[1], self._settings, gpu)
+        return self._stations[key]
+
+    def _announce(self, stations: list[Station]) -> None:
+        for station in stations:
+            build = station.build
+            # Provisioning meets the same problem, and reports it.
+            with contextlib.suppress(MatrixError):
+                if station.info.backend is None and (
+                    work := self._backend.pending_work(build, station.extra)
+                ):
+                    name = f"{build.id} with {station.extra}" if station.extra else build.id
+                    self._progress.say(f"To install: {name} ({build.kind}): {build.origin}; {work}.")
+
+
+class _Schedule:
+    """One call of `observe`: a thread that installs, and a thread for each job."""
+
+    def __init__(
+        self, work: dict[Station, list[Task]], backend: Backend, settings: Settings, progress: Progress
+    ) -> None:
+        self._work, self._backend, self._settings, self._progress = work, backend, settings, progress
+        self._changed = threading.Condition()
+        self._unprepared = len(work)
+        self._installed: deque[Station] = deque()
+        self._queues: dict[Station, deque[Task]] = {}
+        self._workers: Counter[Station] = Counter()
+        self._stopped = False
+        self._observed: dict[CellKey, Observation] = {}
+        self._canaries = cache(canaries)
+
+    def run(self) -> dict[CellKey, Observation]:
+        self._canaries()
+        threads = [
+            _in_thread(self._install),
+            *(_in_thread(self._do_jobs) for _ in range(self._settings.jobs)),
+        ]
+        try:
+            for thread in wait(threads, return_when=FIRST_EXCEPTION).done:
+                thread.result()
+        finally:
+            with self._changed:
+                self._stopped = True
+                self._changed.notify_all()
+        return self._observed
+
+    def _install(self) -> None:
+        for station in self._work:
+            if self._stopped:
+                return
+            station.provision(self._backend, self._progress.say)
+            with self._changed:
+                self._installed.append(station)
+                self._changed.notify_all()
+
+    def _do_jobs(self) -> None:
+        while station := self._next_station():
+            if station not in self._queues:
+                self._prepare(station)
+            while task := self._next_task(station):
+                self._finish(task, station.observe(task), ran=True)
+            with self._changed:
+                self._workers[station] -= 1
+            if not self._settings.keep_warm:
+                station.release_probes()
+
+    def _next_station(self) -> Station | None:
+        with self._changed:
+            while not self._stopped:
+                station = self._installed.popleft() if self._installed else self._most_in_need()
+                if station:
+                    self._workers[station] += 1
+                    return station
+                if not self._unprepared:
+                    break
+                self._changed.wait()
+        return None
+
+    def _most_in_need(self) -> Station | None:
+        worthwhile = [
+            station
+            for station, queue in self._queues.items()
+            if queue and (self._settings.fresh or station.has_idle_probe or _weight(queue) > _WORTH_A_PROBE)
+        ]
+        return max(
+            worthwhile,
+            key=lambda station: len(self._queues[station]) / (1 + self._workers[station]),
+            default=None,
+        )
+
+    def _prepare(self, station: Station) -> None:
+        station.prepare(self._work[station], self._canaries, self._progress.say)
+        to_run = []
+        for task in self._work[station]:
+            if known := station.known_answer(task):
+                self._finish(task, known, ran=False)
+            else:
+                to_run.append(task)
+        # Cases that ask for more time go first, so that none is left to run alone at the end.
+        to_run.sort(key=lambda task: -(task.case.timeout or 0))
+        with self._changed:
+            self._queues[station] = deque(to_run)
+            self._unprepared -= 1
+            self._changed.notify_all()
+
+    def _next_task(self, station: Station) -> Task | None:
+        with self._changed:
+            queue = self._queues[station]
+            return queue.popleft() if queue and not self._stopped else None
+
+    def _finish(self, task: Task, observation: Observation, ran: bool) -> None:
+        with self._changed:
+            self._observed[task.key] = observation
+            if not self._stopped:
+                self._progress.finished(task.key, ran)
+
+
+def _weight(queue: deque[Task]) -> int:
+    return len(queue) + (_WORTH_A_PROBE if queue[0].case.timeout else 0)
+
+
+def _in_thread(function: Callable[[], None]) -> Future[None]:
+    """Unlike an executor's, this thread does not hold up the exit after Ctrl-C."""
+    future: Future[None] = Future()
+
+    def call() -> None:
+        try:
+            function()
+            future.set_result(None)
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return future

@@ -1,0 +1,122 @@
+"""The host's side of the probe protocol. It trusts nothing that comes back."""
+
+import json
+import time
+from functools import cache
+from typing import Literal
+
+from pydantic import ValidationError
+
+from matrix.environments.backend import Channel
+from matrix.errors import Broken
+from matrix.files import PACKAGE, digest
+from matrix.model import Frontend, Frozen, Observation, Program, Target
+
+MARK = b"tvm-matrix-probe "
+MAX_REPLY_BYTES = 2**30
+START_SECONDS = 300
+# The probe stretches a limit up to ten times on a busy machine, and may warm up first.
+_STRETCH, _GRACE_SECONDS = 10, 300
+
+
+class Installation(Frozen):
+    version: str
+    commit: str | None
+    llvm: str | None
+    python: str
+    numpy: str
+    onnx: str
+    libc: str | None
+    packages: dict[str, str]
+    frontends: tuple[Frontend, ...]
+    pipeline: dict[Frontend, str]
+    cuda_missing: str | None
+    gpu: str | None
+    gpu_arch: str | None
+    driver: str | None
+    network: str
+    fingerprint: str
+
+
+class Limits(Frozen):
+    seconds: float
+    memory_bytes: int
+
+
+class Request(Frozen):
+    program: Program
+    frontend: Frontend
+    target: Target
+    limits: Limits
+    cuda_arch: str
+    warm: bool
+
+
+class _Reply(Frozen):
+    protocol: Literal[1]
+    failure: str | None = None
+    installation: Installation | None = None
+    observation: Observation | None = None
+
+
+@cache
+def probe_files() -> dict[str, str]:
+    return {path.name: path.read_text(encoding="utf-8") for path in sorted((PACKAGE / "probe").glob("*.py"))}
+
+
+@cache
+def probe_digest() -> str:
+    return digest(probe_files())
+
+
+class Probe:
+    """A running probe. Every method raises Broken if it has died or talks nonsense."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._unread = bytearray()
+
+    def greet(self) -> Installation:
+        reply = self._exchange(json.dumps({"files": probe_files()}), START_SECONDS)
+        if reply.installation is None:
+            raise Broken(f"TVM did not start:\n{(reply.failure or '')[-2000:].strip()}")
+        return reply.installation
+
+    def observe(self, request: Request) -> Observation:
+        reply = self._exchange(request.model_dump_json(), request.limits.seconds * _STRETCH + _GRACE_SECONDS)
+        if reply.observation is None:
+            raise Broken("The probe's answer holds no observation.")
+        return reply.observation
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def _exchange(self, message: str, seconds: float) -> _Reply:
+        deadline = time.monotonic() + seconds
+        try:
+            self._channel.send(message.encode() + b"\n")
+            while not (line := self._read_line(deadline)).startswith(MARK):
+                pass
+            return _Reply.model_validate_json(line[len(MARK) :])
+        except TimeoutError:
+            raise Broken(f"The probe gave no answer in {seconds:.0f} s.") from None
+        except (OSError, EOFError):
+            raise Broken(f"The probe ended unexpectedly.\n{self._channel.log()}".strip()) from None
+        except ValidationError as error:
+            raise Broken(f"The probe's answer is malformed: {error.errors()[0]['msg']}") from None
+
+    def _read_line(self, deadline: float) -> bytes:
+        searched = 0
+        while (end := self._unread.find(b"\n", searched)) < 0:
+            searched = len(self._unread)
+            if searched > MAX_REPLY_BYTES:
+                raise Broken("The probe's answer is too long.")
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            data = self._channel.receive(deadline - time.monotonic())
+            if not data:
+                raise EOFError
+            self._unread += data
+        line = bytes(self._unread[:end])
+        del self._unread[: end + 1]
+        return line

@@ -1,0 +1,28 @@
+"""How to run, as opposed to what."""
+
+import os
+from dataclasses import dataclass, field
+
+DEFAULT_SECONDS = 60.0
+DEFAULT_MEMORY_MIB = 4096
+DEFAULT_CUDA_ARCH = "sm_80"
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    backend: str = "auto"
+    base_image: str | None = None
+    jobs: int = field(default_factory=available_cores)
+    # Overrides every case's own limit.
+    timeout: float | None = None
+    memory_mib: int = DEFAULT_MEMORY_MIB
+    cuda_arch: str = DEFAULT_CUDA_ARCH
+    use_cache: bool = True
+    # A new probe for each cell, with no warm-up and no cache.
+    fresh: bool = False
+    # Keep probes running between calls of Lab.observe.
+    keep_warm: bool = False

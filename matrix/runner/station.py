@@ -1,0 +1,231 @@
+"""One installed build with its probes: checks that it is sound, and observes cells on it."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+
+from matrix.catalog.builds import Build
+from matrix.environments.backend import Backend, Environment, Say
+from matrix.errors import Broken, Unavailable
+from matrix.files import digest
+from matrix.judge.outcome import decide
+from matrix.model import Case, Frontend, Observation, Target
+from matrix.runner.plan import Task
+from matrix.runner.probe_client import Installation, Limits, Probe, Request, probe_digest, probe_files
+from matrix.runner.provenance import describe_build
+from matrix.runner.settings import DEFAULT_MEMORY_MIB, DEFAULT_SECONDS, Settings
+from matrix.store.cache import Cache
+
+# After this many probes in a row have failed, the rest of the build's cells are broken without a try.
+_MAX_FAILURES = 6
+
+
+class Station:
+    def __init__(self, build: Build, extra: str | None, settings: Settings, gpu: bool) -> None:
+        self.build, self.extra = build, extra
+        self.info = build.info().model_copy(update={"measured": datetime.now(UTC).date().isoformat()})
+        self._settings, self._gpu = settings, gpu
+        self._observations = Cache("observations", Observation)
+        self._environment: Environment | None = None
+        self._installation: Installation | None = None
+        self._identity = ""
+        self._checked: dict[tuple[Frontend, Target], str | None] = {}
+        self._lock = threading.Lock()
+        self._idle: list[Probe] = []
+        self._running: set[Probe] = set()
+        self._failures = 0
+        self._closed = False
+
+    def provision(self, backend: Backend, say: Say) -> None:
+        if self._environment is None and self.info.status == "ready":
+            with self._noting_failure(say):
+                self._environment = backend.provision(self.build, self.extra, say)
+                found = {"backend": self._environment.backend, "location": self._environment.location}
+                self.info = self.info.model_copy(update=found)
+
+    def prepare(self, tasks: Sequence[Task], canaries: Callable[[], list[Case]], say: Say) -> None:
+        """Identify the build, and run the canaries for each frontend and target that the tasks use."""
+        if self._environment is None or self.info.status != "ready":
+            return
+        with self._noting_failure(say):
+            if self._installation is None:
+                self._identify(self._environment)
+            used = {(task.frontend, task.target) for task in tasks if self._lacks(task) is None}
+            # The CPU goes first, so that a fault of the whole build is not put down to CUDA.
+            for frontend, target in sorted(used | {(frontend, "cpu") for frontend, _ in used}):
+                if (frontend, target) not in self._checked:
+                    problem = self._checked[frontend, target] = self._run_canaries(
+                        canaries(), frontend, target
+                    )
+                    if problem and target == "cpu":
+                        raise Broken(problem)
+                    if problem:
+                        say(f"{self.build.id}: CUDA is broken. {problem}")
+
+    def known_answer(self, task: Task) -> Observation | None:
+        """What can be said of a cell without running it."""
+        if self.info.frontends and task.frontend not in self.info.frontends:
+            return Observation(ending="absent", detail=f"This release has no {task.frontend.title()}.")
+        if self.info.status != "ready":
+            return Observation(
+                ending="harness" if self.info.status == "broken" else "unavailable", detail=self.info.detail
+            )
+        return self._lacks(task) or self._cached(task, self._limits(task.case))
+
+    def observe(self, task: Task, limits: Limits | None = None) -> Observation:
+        limits = limits or self._limits(task.case)
+        request = Request(
+            program=task.case.program,
+            frontend=task.frontend,
+            target=task.target,
+            limits=limits,
+            cuda_arch=self._settings.cuda_arch,
+            warm=not self._settings.fresh,
+        )
+        observation = self._attempt(request)
+        # A lost probe, a kill from outside and a stall may all be the machine's doing. A repeat tells.
+        if observation.ending in ("harness", "timeout") or observation.signal in ("SIGKILL", "SIGTERM"):
+            observation = self._attempt(request)
+        if decide(task.case.info, task.case.expectation, observation).outcome != "broken":
+            self._observations.put(self._cache_key(task, limits), observation)
+        return observation
+
+    @property
+    def has_idle_probe(self) -> bool:
+        return bool(self._idle)
+
+    def release_probes(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for probe in idle:
+            self._discard(probe)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            running = list(self._running)
+        for probe in running:
+            self._discard(probe)
+
+    @contextlib.contextmanager
+    def _noting_failure(self, say: Say) -> Iterator[None]:
+        try:
+            yield
+        except (Unavailable, Broken) as error:
+            status = "not-run" if isinstance(error, Unavailable) else "broken"
+            self.info = self.info.model_copy(update={"status": status, "detail": str(error)})
+            if not self._closed:
+                say(f"{self.build.id} is {status}. {error}")
+
+    def _identify(self, environment: Environment) -> None:
+        known = Cache("installations", Installation)
+        key = digest(environment.key, environment.machine, probe_digest(), self._gpu)
+        found = known.get(key) if environment.key and self._settings.use_cache else None
+        if found is None:
+            probe, found = self._start_probe()
+            self._idle.append(probe)
+            if environment.key:
+                known.put(key, found)
+        self._installation = found
+        install = digest(environment.key or (found.fingerprint, self.build.env))
+        self._identity = digest(probe_digest(), install, found.model_dump(exclude={"fingerprint"}))
+        arch = None if found.cuda_missing else found.gpu_arch or self._settings.cuda_arch
+        own = self.info.model_dump(include={"backend", "location", "measured"})
+        self.info = describe_build(self.build, found).model_copy(
+            update={**own, "install": install, "cuda_arch": arch}
+        )
+
+    def _lacks(self, task: Task) -> Observation | None:
+        assert self._installation
+        if task.frontend not in self._installation.frontends:
+            return Observation(ending="absent", detail=f"This release has no {task.frontend.title()}.")
+        if task.target == "cuda" and self._installation.cuda_missing:
+            return Observation(ending="unavailable", detail=self._installation.cuda_missing)
+        if problem := self._checked.get((task.frontend, task.target)):
+            return Observation(ending="harness", detail=problem)
+        return None
+
+    def _run_canaries(self, canaries: list[Case], frontend: Frontend, target: Target) -> str | None:
+        # The user's limits could make a sound build look broken.
+        limits = Limits(seconds=DEFAULT_SECONDS, memory_bytes=DEFAULT_MEMORY_MIB << 20)
+        for case in canaries if target == "cpu" else canaries[:1]:
+            task = Task(case, self.build.id, frontend, target)
+            cached = self._cached(task, limits)
+            if cached and decide(case.info, case.expectation, cached).outcome in ("pass", "compiled"):
+                continue
+            observation = self.observe(task, limits)
+            decision = decide(case.info, case.expectation, observation)
+            if decision.outcome not in ("pass", "compiled"):
+                raised = observation.raised
+                cause = (
+                    decision.message
+                    or observation.signal
+                    or (raised and f"{raised.type}: {raised.text[-600:]}")
+                )
+                return f"It fails the canary {case.info.id} on {frontend.title()} ({target}): {cause}"
+        return None
+
+    def _limits(self, case: Case) -> Limits:
+        seconds = self._settings.timeout or case.timeout or DEFAULT_SECONDS
+        return Limits(seconds=seconds, memory_bytes=self._settings.memory_mib << 20)
+
+    def _cached(self, task: Task, limits: Limits) -> Observation | None:
+        usable = self._settings.use_cache and not self._settings.fresh
+        return self._observations.get(self._cache_key(task, limits)) if usable else None
+
+    def _cache_key(self, task: Task, limits: Limits) -> str:
+        arch = self.info.cuda_arch if task.target == "cuda" else None
+        return digest([self._identity, task.case.info.digest, task.frontend, task.target, arch, *limits])
+
+    def _attempt(self, request: Request) -> Observation:
+        if self._failures >= _MAX_FAILURES:
+            return Observation(ending="harness", detail="The build's probe keeps failing.")
+        with self._lock:
+            probe = self._idle.pop() if self._idle else None
+        try:
+            probe = probe or self._restart_probe()
+            observation = probe.observe(request)
+        except Broken as error:
+            self._failures += 1
+            if probe:
+                self._discard(probe)
+            return Observation(ending="harness", detail=str(error))
+        self._failures = 0
+        if self._settings.fresh:
+            self._discard(probe)
+        else:
+            self._idle.append(probe)
+        return observation
+
+    def _restart_probe(self) -> Probe:
+        assert self._installation and self._environment
+        probe, found = self._start_probe()
+        ignored = {"fingerprint"} if self._environment.key else set()
+        if found.model_dump(exclude=ignored) != self._installation.model_dump(exclude=ignored):
+            self._discard(probe)
+            raise Broken(
+                "The install or the machine changed since it was examined. Run again with --no-cache."
+            )
+        return probe
+
+    def _start_probe(self) -> tuple[Probe, Installation]:
+        assert self._environment
+        if self._closed:
+            raise Broken("The run was stopped.")
+        memory = max(self._settings.memory_mib, DEFAULT_MEMORY_MIB) << 20
+        probe = Probe(self._environment.start(probe_files()["bootstrap.py"], memory, self._gpu))
+        with self._lock:
+            self._running.add(probe)
+        try:
+            if self._closed:
+                raise Broken("The run was stopped.")
+            return probe, probe.greet()
+        except Broken:
+            self._discard(probe)
+            raise
+
+    def _discard(self, probe: Probe) -> None:
+        probe.close()
+        with self._lock:
+            self._running.discard(probe)

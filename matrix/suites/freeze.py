@@ -1,0 +1,223 @@
+"""Turns a case folder into cases: the program, its inputs, and the oracle's outputs."""
+
+import ast
+import runpy
+import sys
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+
+from matrix.errors import BadInput, suggest
+from matrix.files import digest
+from matrix.judge.numeric import first_mismatch
+from matrix.model import (
+    FRONTENDS,
+    Case,
+    CaseInfo,
+    Expectation,
+    Frontend,
+    Input,
+    Program,
+    Symptom,
+    Tuning,
+    Value,
+)
+from matrix.suites import onnx_models, oracle
+from matrix.suites.case_file import CASE_FILE, CaseFile, InputTable
+from matrix.suites.inputs import make_input
+from matrix.suites.pretrained import fetch_model
+from matrix.typed_toml import read_table, read_text
+from matrix.values import to_value
+
+_MODEL_FILES = ("model.onnxtxt", "model.onnx", "model.py")
+_PROGRAM_FILES = (*_MODEL_FILES, "relay.py", "relax.py", "module.py", "script.py")
+_TORCH_ROUTES: dict[Any, Frontend] = {"script": "relay", "fx": "relax", "export": "relax"}
+# onnx's own evaluator is too slow to give a second opinion on more.
+_MAX_REFERENCE_NODES = 30
+
+
+def freeze_folder(folder: Path, case_id: str) -> list[Case]:
+    files = {path.name.lower(): path for path in folder.iterdir()}
+    table = read_table(files[CASE_FILE], CaseFile)
+    try:
+        return _freeze(folder, files, table, case_id)
+    except BadInput as error:
+        if str(error).startswith(str(folder)):
+            raise
+        raise BadInput(f"{files[CASE_FILE]}: {error}") from error
+
+
+def _freeze(folder: Path, files: dict[str, Path], table: CaseFile, case_id: str) -> list[Case]:
+    present = [name for name in _PROGRAM_FILES if name in files] + ["[download]"] * bool(table.download)
+    if not present:
+        others = [name for name in files if name not in (CASE_FILE, "expected.py")]
+        hint = suggest(others[0] if others else "", _PROGRAM_FILES)
+        raise BadInput(f"no program file beside it{f', only {others[0]}' if others else ''}. {hint}")
+    if len(present) > 1 and present != ["relay.py", "relax.py"]:
+        raise BadInput(f"a case has one program, and this one has {' and '.join(present)}")
+    if table.download or present[0] in _MODEL_FILES:
+        path = fetch_model(table.download) if table.download else files[present[0]]
+        model = _build_model(path) if path.suffix == ".py" else onnx_models.load_model(path)
+        inputs = model_inputs(model, table, folder)
+        expected = _expected_by_numpy(files, table, inputs) if "expected.py" in files else None
+        return [onnx_case(case_id, table, model, inputs, expected)]
+    if table.tune or table.dims:
+        raise BadInput("[tune] and [dims] are only for ONNX models")
+    if present == ["script.py"]:
+        return [script_case(case_id, table, read_source(files["script.py"]))]
+    inputs = {name: make_input(name, entry, folder) for name, entry in table.inputs.items()}
+    frozen = tuple(Input(name=name, value=to_value(array)) for name, array in inputs.items())
+    if present == ["module.py"]:
+        source = read_source(files["module.py"], "build")
+        return [
+            _case(
+                f"{case_id}+{route}",
+                table,
+                Program(kind="torch", inputs=frozen, sources={frontend: source}, route=route),
+            )
+            for route, frontend in _TORCH_ROUTES.items()
+            if frontend in (table.frontends or FRONTENDS)
+        ]
+    sources = {name: read_source(files[f"{name}.py"], "build") for name in FRONTENDS if f"{name}.py" in files}
+    program = Program(kind="python", inputs=frozen, sources=sources)
+    return [_case(case_id, table, program, outputs=_expected_by_numpy(files, table, inputs))]
+
+
+def model_inputs(model: onnx.ModelProto, table: CaseFile, folder: Path) -> dict[str, Any]:
+    fed = {value.name: value for value in onnx_models.fed_inputs(model)}
+    for kind, written, known in (
+        ("input", table.inputs, fed),
+        ("dimension", table.dims, onnx_models.symbolic_dims(model)),
+    ):
+        for name in written:
+            if name not in known:
+                raise BadInput(f"the model has no {kind} '{name}'. {suggest(name, known)}")
+    return {
+        name: make_input(
+            name,
+            table.inputs.get(name, InputTable()),
+            folder,
+            onnx_models.declared_dtype(value),
+            onnx_models.declared_shape(value, table.dims),
+        )
+        for name, value in fed.items()
+    }
+
+
+def onnx_case(
+    case_id: str,
+    table: CaseFile,
+    model: onnx.ModelProto,
+    inputs: Mapping[str, Any],
+    expected: tuple[Value, ...] | None = None,
+) -> Case:
+    """A case for a model. Unless it is invalid or `expected` is given, onnxruntime gives the outputs."""
+    note = None
+    if expected is None and table.expect == "match":
+        expected = oracle.run_onnxruntime(model, inputs)
+        second = (
+            oracle.run_reference(model, inputs) if len(model.graph.node) <= _MAX_REFERENCE_NODES else None
+        )
+        if second and (mismatch := first_mismatch(expected, second, table.rtol, table.atol)):
+            note = (
+                f"Judged by onnxruntime. onnx's reference evaluator differs from it in the {mismatch.summary}"
+            )
+    tuning = Tuning(**table.tune.model_dump()) if table.tune else None
+    case = _case(case_id, table, onnx_models.program_of(model, inputs, tuning), expected)
+    operators = onnx_models.operators(model) if table.operators is None else table.operators
+    return case.model_copy(
+        update={
+            "info": case.info.model_copy(update={"note": note, "operators": operators}),
+            "expectation": case.expectation.model_copy(update={"nodes": onnx_models.describe_nodes(model)}),
+        }
+    )
+
+
+def script_case(case_id: str, table: CaseFile, source: str) -> Case:
+    if not table.frontends:
+        raise BadInput('say which IR the script uses, with frontends = ["relay"] or ["relax"]')
+    return _case(case_id, table, Program(kind="script", sources=dict.fromkeys(table.frontends, source)))
+
+
+def _case(case_id: str, table: CaseFile, program: Program, outputs: tuple[Value, ...] | None = None) -> Case:
+    possible = ("relay",) if program.tuning else tuple(program.sources) or FRONTENDS
+    frontends = tuple(
+        name for name in FRONTENDS if name in possible and name in (table.frontends or FRONTENDS)
+    )
+    if not frontends:
+        raise BadInput(f"frontends leaves nothing to run: the program is for {' and '.join(possible)}")
+    info = CaseInfo(
+        id=case_id,
+        suite=case_id.partition("/")[0],
+        report=table.report,
+        title=table.title,
+        tags=table.tags,
+        operators=table.operators or (),
+        frontends=frontends,
+        kind=program.kind,
+        invalid=table.expect == "reject",
+        symptom=Symptom(**table.symptom.model_dump()) if table.symptom else None,
+        digest=digest(program.model_dump_json(exclude_defaults=True).encode()),
+    )
+    facts = table.facts.by_frontend() if table.facts else {}
+    expectation = Expectation(
+        outputs=outputs, rtol=table.rtol, atol=table.atol, reason=table.reason, facts=facts
+    )
+    return Case(info=info, expectation=expectation, program=program, timeout=table.timeout)
+
+
+def read_source(path: Path, function: str | None = None) -> str:
+    """Python that runs inside the builds. It is checked here, and not run."""
+    source = read_text(path)
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise BadInput(f"{path}: not valid Python: {error}") from error
+    if function and not any(
+        getattr(node, "name", getattr(node, "id", None)) == function for node in ast.walk(tree)
+    ):
+        raise BadInput(f"{path}: it must define {function}()")
+    return source
+
+
+def _expected_by_numpy(
+    files: dict[str, Path], table: CaseFile, inputs: dict[str, Any]
+) -> tuple[Value, ...] | None:
+    if table.expect == "reject":
+        return None
+    if "expected.py" not in files:
+        raise BadInput('a Python program needs an expected.py beside it, or expect = "reject"')
+    outputs = _call(files["expected.py"], "expected", *(array.copy() for array in inputs.values()))
+    if outputs is None:
+        raise BadInput(f"{files['expected.py']}: expected() returned nothing")
+    return tuple(to_value(output) for output in (outputs if isinstance(outputs, tuple | list) else [outputs]))
+
+
+def _build_model(path: Path) -> onnx.ModelProto:
+    model = _call(path, "build")
+    if not isinstance(model, onnx.ModelProto):
+        raise BadInput(f"{path}: build() must return an onnx.ModelProto, not {type(model).__name__}")
+    return model
+
+
+def _call(path: Path, function: str, *args: Any) -> Any:
+    read_source(path, function)
+    # Expected outputs never come from TVM, even where the host's Python has it.
+    sys.modules["tvm"] = None  # type: ignore[assignment]
+    try:
+        with np.errstate(all="ignore"):
+            return runpy.run_path(str(path))[function](*args)
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
+        cause = (
+            "it runs on the host, and cannot import TVM"
+            if getattr(error, "name", "") == "tvm"
+            else repr(error)
+        )
+        raise BadInput(f"{path}{f', line {lines[-1]}' if lines else ''}: {cause}") from error

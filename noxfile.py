@@ -1,0 +1,94 @@
+"""Sessions. Each sets up an environment and forwards to `tvm-matrix` or to a tool."""
+
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.2.9"
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.reuse_venv = "yes"
+nox.options.sessions = ["lint", "tests"]
+
+PROJECT = nox.project.load_toml("pyproject.toml")
+
+
+def install(session: nox.Session, *groups: str) -> None:
+    """Install the project, unless this environment already has it as pyproject.toml stands."""
+    wanted = f"{Path.cwd()} {groups} {PROJECT}"
+    stamp = Path(session.cache_dir, f"{session.name}.installed")
+    command = Path(session.bin, "tvm-matrix")
+    if not (command.exists() and stamp.exists() and stamp.read_text() == wanted):
+        session.install("--editable", ".", *nox.project.dependency_groups(PROJECT, *groups))
+        stamp.write_text(wanted)
+
+
+def forward(session: nox.Session, command: str) -> None:
+    install(session)
+    # nox moves to this file's folder, but the user's paths are relative to where they stood.
+    with session.chdir(session.invoked_from):
+        session.run("tvm-matrix", command, *session.posargs)
+
+
+@nox.session
+def matrix(session: nox.Session) -> None:
+    """Run the cases on TVM builds, and write reports/latest."""
+    forward(session, "run")
+
+
+@nox.session
+def build(session: nox.Session) -> None:
+    """Make one container image for each build."""
+    forward(session, "build")
+
+
+@nox.session
+def pull(session: nox.Session) -> None:
+    """Pull the builds' images from the configured registry."""
+    forward(session, "pull")
+
+
+@nox.session
+def push(session: nox.Session) -> None:
+    """Push the builds' images to the configured registry."""
+    forward(session, "push")
+
+
+@nox.session
+def compare(session: nox.Session) -> None:
+    """Write the release-notes page for two builds: nox -s compare -- 0.25 0.26"""
+    forward(session, "compare")
+
+
+@nox.session
+def lock(session: nox.Session) -> None:
+    """Refresh the builds' locks."""
+    forward(session, "lock")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests, some of them on real TVM builds."""
+    install(session, "test")
+    session.run("pytest", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Check style, types and the direction of imports."""
+    install(session, "lint")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("lint-imports")
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Run a benchmark from benchmarks/: nox -s bench -- scale. The default is isolation."""
+    install(session, "bench")
+    name, *rest = (
+        session.posargs
+        if session.posargs and session.posargs[0][0] != "-"
+        else ["isolation", *session.posargs]
+    )
+    session.run("python", "-m", f"benchmarks.{name}", *rest)
