@@ -2,7 +2,9 @@
 
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 import zstandard
@@ -65,7 +67,25 @@ def _lines(record: Record) -> Iterator[_Line]:
     yield _Line(end=True)
 
 
-def read_record(folder: Path) -> Record:
+def read_record(folder: Path, only_builds: Container[str] | None = None) -> Record:
+    with _reading(folder) as (header, lines):
+        if only_builds is not None:
+            lines = (line for line in lines if (name := _build_of(line)) is None or name in only_builds)
+        return _assemble(header.shard, lines)
+
+
+def read_builds(folder: Path) -> dict[str, BuildInfo]:
+    """The record's builds, without the time that reading its cells takes."""
+    with _reading(folder) as (_, lines):
+        return {line.build.id: line.build for line in takewhile(lambda line: line.build, lines) if line.build}
+
+
+def _build_of(line: _Line) -> str | None:
+    return line.build.id if line.build else line.cell.build if line.cell else None
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[tuple[_Line, Iterator[_Line]]]:
     path = folder / RECORD_FILE
     try:
         with path.open("rb") as file:
@@ -73,7 +93,7 @@ def read_record(folder: Path) -> Record:
             lines = iter(lambda: stream.readline(MAX_LINE_BYTES), b"")
             header = next(lines, b"")
             _check_format(path, header)
-            return _assemble(_Line.model_validate_json(header).shard, map(_Line.model_validate_json, lines))
+            yield _Line.model_validate_json(header), map(_Line.model_validate_json, lines)
     except FileNotFoundError:
         raise BadInput(f"{folder} has no {RECORD_FILE}. Give a folder that `tvm-matrix run` wrote.") from None
     except (OSError, ValueError, zstandard.ZstdError) as error:

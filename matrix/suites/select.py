@@ -103,6 +103,9 @@ def load_folders(folders: Sequence[CaseFolder]) -> list[Case]:
                 ) from None
             where = ("--cases", str(folder.root)) if folder.root else ()
             for case in frozen:
+                if folder.root:
+                    # What `check` may load again: results from elsewhere can name any folder.
+                    Cache("case-folders", str).put(case.info.digest, str(folder.root))
                 selector = (*where, "--suite", folder.suite, "-k", case.info.id)
                 cases.append(
                     case.model_copy(update={"info": case.info.model_copy(update={"selector": selector})})

@@ -1,0 +1,9 @@
+import casekit
+from tvm import relax
+
+
+def build():
+    signal = casekit.relax_var("signal", (1000,))
+    half = relax.const(0.5)
+    ratio = relax.op.divide(signal, relax.op.add(relax.const(1.0), relax.op.abs(signal)))
+    return casekit.relax_module([signal], lambda builder: relax.op.add(half, relax.op.multiply(half, ratio)))

@@ -1,0 +1,2 @@
+def expected(x, bias):
+    return x + bias

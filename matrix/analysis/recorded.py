@@ -1,0 +1,66 @@
+"""The published observations that ship with the package, as columns beside fresh ones."""
+
+from collections.abc import Sequence
+
+from matrix.errors import BadInput, suggest
+from matrix.files import PACKAGE
+from matrix.model import CaseInfo, Record
+from matrix.store.folder import RECORD_FILE, read_builds, read_record
+from matrix.suites.select import select_cases
+
+_IN_WHEEL = PACKAGE / "data" / "published"
+PUBLISHED = _IN_WHEEL if _IN_WHEEL.is_dir() else PACKAGE.parent / "reports" / "published"
+
+
+def recorded_ids() -> list[str]:
+    return list(read_builds(PUBLISHED)) if (PUBLISHED / RECORD_FILE).exists() else []
+
+
+def with_recorded(record: Record | None, ids: Sequence[str] | None = None) -> Record:
+    """Add the recorded columns of `ids`, or of every build that the record has not measured itself.
+
+    Only cases that still stand as they were recorded are added: those of `record`, or with no record,
+    today's cases. Today's expectations judge them.
+    """
+    known = recorded_ids()
+    for name in ids or ():
+        if name not in known:
+            raise BadInput(f"There are no recorded results for '{name}'. {suggest(name, known)}")
+    measured = (
+        {name for name, build in record.builds.items() if build.status != "not-run"} if record else set()
+    )
+    wanted = set(known if ids is None else ids) - measured
+    if not wanted:
+        return record or Record({}, {}, {}, {})
+    published = read_record(PUBLISHED, wanted)
+    base = record or _todays_cases(published)
+    lanes = {key[2:] for key in base.observations}
+    added = {
+        key: observation
+        for key, observation in published.observations.items()
+        if _unchanged(published.cases[key.case], base.cases.get(key.case)) and (not lanes or key[2:] in lanes)
+    }
+    builds = {name: build.model_copy(update={"recorded": True}) for name, build in published.builds.items()}
+    kept = {key: observation for key, observation in base.observations.items() if key.build not in wanted}
+    return base._replace(
+        builds=base.builds | builds,
+        observations=kept | added,
+        pending=frozenset(key for key in base.pending if key.build not in wanted),
+    )
+
+
+def _unchanged(then: CaseInfo, now: CaseInfo | None) -> bool:
+    return now is not None and now.digest == then.digest
+
+
+def _todays_cases(published: Record) -> Record:
+    # Conformance cases come from pinned packages, and take long to freeze, so they stand as recorded.
+    pinned = [name for name, case in published.cases.items() if case.edition]
+    cases = select_cases()
+    return Record(
+        builds={},
+        cases={name: published.cases[name] for name in pinned} | {case.info.id: case.info for case in cases},
+        expectations={name: published.expectations[name] for name in pinned}
+        | {case.info.id: case.expectation for case in cases},
+        observations={},
+    )
