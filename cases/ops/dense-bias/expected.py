@@ -1,0 +1,2 @@
+def expected(x, w, b):
+    return x @ w.T + b

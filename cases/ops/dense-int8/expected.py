@@ -1,0 +1,2 @@
+def expected(x, w):
+    return x.astype("int32") @ w.astype("int32").T

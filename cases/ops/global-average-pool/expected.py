@@ -1,0 +1,2 @@
+def expected(x):
+    return x.mean(axis=(2, 3), keepdims=True)

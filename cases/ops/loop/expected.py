@@ -1,0 +1,2 @@
+def expected(x, count):
+    return x * 2 ** int(count)

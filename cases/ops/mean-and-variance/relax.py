@@ -1,0 +1,9 @@
+import casekit
+from tvm import relax
+
+
+def build():
+    x = casekit.relax_var("x", (3, 5), "float32")
+    return casekit.relax_module(
+        [x], lambda builder: relax.Tuple([relax.op.mean(x, axis=1), relax.op.variance(x, axis=1)])
+    )

@@ -1,0 +1,2 @@
+def expected(x):
+    return x[0:5:2, 4:1:-1]

@@ -1,0 +1,2 @@
+def expected(table, ids):
+    return table[ids]

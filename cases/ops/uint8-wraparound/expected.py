@@ -1,0 +1,2 @@
+def expected(x, y):
+    return x + y
