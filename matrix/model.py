@@ -112,6 +112,10 @@ class Expectation(Frozen):
     reason: Pattern | None = None
     facts: dict[Frontend, Facts] = {}
     nodes: tuple[NodeFacts, ...] = ()
+    # Why no output can be judged, for a valid program that has no oracle.
+    no_oracle: str | None = None
+    # With no_oracle: the inputs may be invalid, so a failing run says nothing about TVM.
+    doubtful_inputs: bool = False
 
 
 class Input(Frozen):

@@ -39,6 +39,11 @@ def capture_of(observation: Observation) -> messages.Capture:
 
 
 def decide(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    if expectation.no_oracle:
+        returned = observation.ending == "returned"
+        if returned or (expectation.doubtful_inputs and observation.stage == "run"):
+            did = "ran without an error" if returned else "compiled"
+            return Decision("not-run", f"It {did}, but was not judged. {expectation.no_oracle}")
     match observation.ending:
         case "returned":
             return _returned(case, expectation, observation)

@@ -44,6 +44,8 @@ class Lab:
         on_gpu = {task.build for task in tasks if task.target == "cuda"}
         work: dict[Station, list[Task]] = {}
         for task in tasks:
+            # A build is identified by its plain environment, even if no cell runs there.
+            work.setdefault(self._station(task.build, None, task.build in on_gpu), [])
             extra = "torch" if task.case.program.kind == "torch" else None
             work.setdefault(self._station(task.build, extra, task.build in on_gpu), []).append(task)
         self._announce(list(work))

@@ -71,7 +71,9 @@ class Station:
             return Observation(
                 ending="harness" if self.info.status == "broken" else "unavailable", detail=self.info.detail
             )
-        return self._lacks(task) or self._cached(task, self._limits(task.case))
+        return self._lacks(task) or (
+            None if self._settings.fresh else self._cached(task, self._limits(task.case))
+        )
 
     def observe(self, task: Task, limits: Limits | None = None) -> Observation:
         limits = limits or self._limits(task.case)
@@ -173,8 +175,7 @@ class Station:
         return Limits(seconds=seconds, memory_bytes=self._settings.memory_mib << 20)
 
     def _cached(self, task: Task, limits: Limits) -> Observation | None:
-        usable = self._settings.use_cache and not self._settings.fresh
-        return self._observations.get(self._cache_key(task, limits)) if usable else None
+        return self._observations.get(self._cache_key(task, limits)) if self._settings.use_cache else None
 
     def _cache_key(self, task: Task, limits: Limits) -> str:
         arch = self.info.cuda_arch if task.target == "cuda" else None

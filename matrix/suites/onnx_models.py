@@ -129,6 +129,20 @@ def _attribute_texts(attribute: onnx.AttributeProto) -> list[str]:
     return [number, ", ".join(map(str, attribute.ints[:16])), attribute.s[:80].decode(errors="replace")]
 
 
+def with_constants(model: onnx.ModelProto, constants: Mapping[str, Any]) -> onnx.ModelProto:
+    """A copy in which these inputs are initializers."""
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    # Before version 4, every initializer had to be an input too.
+    copy.ir_version = max(model.ir_version, 4)
+    del copy.graph.input[:]
+    copy.graph.input.extend(value for value in model.graph.input if value.name not in constants)
+    copy.graph.initializer.extend(
+        onnx.numpy_helper.from_array(array, name) for name, array in constants.items()
+    )
+    return copy
+
+
 def program_of(model: onnx.ModelProto, inputs: Mapping[str, Any], tuning: Tuning | None = None) -> Program:
     return Program(
         kind="onnx",
