@@ -28,6 +28,8 @@ class Lock:
 
 
 def lock_of(build: Build, extra: str | None = None) -> Lock:
+    if not build.source:
+        raise Unavailable(f"No binary of TVM {build.id} is published. {build.how_to_get}")
     path = _lock_path(build, extra)
     if not path.exists():
         raise Unavailable(f"{build.id} has no lock that includes {extra or 'TVM'}.")
