@@ -28,7 +28,7 @@ _LOOKUPS = frozenset({"KeyError", "StopIteration"})
 _UNSUPPORTED = re.compile(
     r"\bun(?:supported|implemented|handled)\b|\b(?:not|n't|cannot|no)(?: (?:yet|currently|be|been"
     r"|fully)){0,2} (?:support|implement|handle)"
-    r"|n't (?:yet |currently )?support|\bonly (?:\w{1,20} )?support|\bsupports? only\b"
+    r"|n't (?:yet |currently )?support|\bonly (?:\w{1,20} )?support|\bsupport(?:s|ed)? only\b"
     r"|\bonly\b[^.]{1,100}?\b(?:supported|implemented)\b",
     re.I,
 )
