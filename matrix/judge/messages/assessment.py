@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from matrix.judge.messages.capture import Capture
 from matrix.judge.messages.criteria import Reading
+from matrix.judge.messages.facts import operator_in
 from matrix.judge.messages.signature import signature
 from matrix.judge.messages.split import Diagnostic, split
 from matrix.judge.messages.text import shorten
@@ -20,6 +22,7 @@ GRADES = (
     "the fault, its values and its place, readably",
 )
 MAX_ESSENTIAL = 300
+_OPERANDS = re.compile(r"\([^()]{1,60} vs\. [^()]{1,60}\)")
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ def _bears_on_failure(reading: Reading) -> bool:
     """A warning counts if it mentions the facts, or is all that was said before a crash."""
     if reading.diagnostic.source != "warning":
         return True
-    mentions_facts = not reading.blind and (reading.values.met or reading.place.met)
+    mentions_facts = reading.facts.values and reading.values.met
     return bool(reading.kind.met and (mentions_facts or reading.capture.signal))
 
 
@@ -65,6 +68,15 @@ def _essential(reading: Reading) -> str:
         if capture.signal:
             return f"Killed by {capture.signal}, with no message."
         return f"{capture.exception_name}, with no message." if capture.exception_type else "No message."
+    condition, prose = reading.sentence
+    line = reading.text
     if reading.stray:
-        return f"{capture.exception_name}: {reading.text}"
-    return reading.text
+        line = f"{capture.exception_name}: {line}"
+    elif condition and reading.sentence.words > 1:
+        # The sentence first. Of the C++ condition, only its operands help.
+        operands = _OPERANDS.search(condition)
+        line = f"{prose} {operands[0]}" if operands else prose
+    converting = reading.converting
+    if converting and not operator_in(line, converting.op):
+        return f"Converting {converting.op}: {line}"
+    return line

@@ -6,8 +6,8 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from matrix.judge.messages.capture import Capture, frames
-from matrix.judge.messages.facts import name_in, operator_in, values_in
+from matrix.judge.messages.capture import Capture, Frame, frames
+from matrix.judge.messages.facts import name_in, operator_in, values_in, without_ordinals
 from matrix.judge.messages.split import Diagnostic, Output
 from matrix.judge.messages.text import DTYPE, NUMBER, shorten
 from matrix.judge.messages.wording import declines, has_subject, is_stray, jargon, sentence
@@ -17,13 +17,13 @@ MIN_WORDS = 3
 MAX_DUMP = 100
 MAX_LENGTH = 700
 MAX_PRINTED_LINES = 30
-MAX_STREAM_FRAMES = 12
+MAX_STREAM_FRAMES = 5
 
-_ANY_VALUE = re.compile(rf"{DTYPE}|{NUMBER}|(?<=['\"`])\w{{1,40}}(?=['\"`])")
+_ANY_VALUE = re.compile(rf"{DTYPE}|{NUMBER}|(?<=['\"`])[\w.]{{1,40}}(?=['\"`])|(?<=: )\w{{1,40}}$")
 _ANY_OPERATOR = re.compile(
     r"\bOp\(([\w.]{1,60})\)|OpType: (\w{1,60})|frontend \w{1,20}: (\w{1,60})"
     r"|\bR\.((?:nn\.)?(?!shape)[a-z]\w{1,40})\("
-    r"|\b[Oo]perator ([A-Z]\w{1,40})|^([A-Z]\w{1,40}):? (?:requires|expects|with|only|does)\b"
+    r"|\b[Oo]perator ([A-Z]\w{1,40})|^(?!It |This |Function )([\w.]{2,40}):? (?:requires|expects|with|only|does)\b"
 )
 _MARKED_OPERATOR = re.compile(r"([\w.]{1,60})\(")
 _ANY_NAME = re.compile(
@@ -56,9 +56,13 @@ class Reading:
     @cached_property
     def given(self) -> list[str]:
         """The values that it gives."""
-        if self.blind:
-            return list(dict.fromkeys(_ANY_VALUE.findall(self.sentence.prose)))[:6]
-        return values_in(f"{self.text} {self.marked}", self.facts.values)
+        condition, prose = self.sentence
+        if not self.facts.values:
+            return list(dict.fromkeys(_ANY_VALUE.findall(without_ordinals(prose))))[:6]
+        # With no sentence to explain them, a condition's single digits could be anything.
+        if self.sentence.words < MIN_WORDS:
+            condition = re.sub(r"\b\d\b", "", condition)
+        return values_in(f"{condition} {prose} {self.marked}", self.facts.values)
 
     @cached_property
     def declines(self) -> bool:
@@ -69,7 +73,7 @@ class Reading:
         prose = self.sentence.prose
         if self.sentence.words < (2 if self.declines else MIN_WORDS):
             return Finding(False, "No sentence says what is wrong.")
-        concrete = not self.blind and bool(self.given)
+        concrete = bool(self.facts.values and self.given)
         if self.stray and not concrete:
             return Finding(False, "The error is about TVM's own Python code.")
         if (term := jargon(prose)) and not concrete and not self.declines:
@@ -77,7 +81,7 @@ class Reading:
         about_facts = name_in(prose, self.facts.names) or (
             self.facts.op and operator_in(prose, self.facts.op)
         )
-        if concrete or about_facts or self.declines or has_subject(prose) or len(self.given) > 1:
+        if concrete or about_facts or self.declines or has_subject(prose) or self.given:
             return Finding(True, shorten(prose, 160))
         return Finding(False, "The sentence is about nothing in the program.")
 
@@ -102,9 +106,9 @@ class Reading:
         wanted = self.facts.values
         if self.declines and not self.given:
             return Finding(None, "A missing feature has no offending value.")
-        if not wanted and not self.blind:
+        if not wanted and not self.blind and not self.given:
             return Finding(None, "The case declares no values.")
-        if len(self.given) >= (1 if self.blind else min(2, len(wanted))):
+        if len(self.given) >= min(2, len(wanted) or 1):
             return Finding(True, "; ".join(self.given))
         missing = [value.replace("|", " or ") for value in wanted if not values_in(self.text, [value])]
         return Finding(False, shorten(f"Does not give {'; '.join(missing) or 'any value'}.", 160))
@@ -112,16 +116,22 @@ class Reading:
     @cached_property
     def place(self) -> Finding:
         mark = self.diagnostic.mark
-        if mark and (mark.line is None or self.facts.line in (None, mark.line)):
+        if mark:
             return Finding(True, shorten(f"Marks {mark.code}", 160))
         if name := self._name():
             return Finding(True, f"Names {name}")
         # A traceback counts only if it stops at the faulty line, with the explanation under it.
-        if self.facts.line and self.diagnostic.source == "exception":
+        if self.diagnostic.source == "exception":
             for frame in frames(self.capture):
-                if frame.is_users and frame.line == self.facts.line:
+                if frame.is_users and self._is_faulty(frame):
                     return Finding(True, shorten(f"Raised at line {frame.line}: {frame.source}", 160))
         return Finding(False, "Shows no line, node or variable of the program.")
+
+    def _is_faulty(self, frame: Frame) -> bool:
+        """With no facts, a line is the faulty one if it holds the operator that the message names."""
+        if self.blind and self.operator.met:
+            return operator_in(frame.source, self.operator.evidence) is not None
+        return frame.line == self.facts.line
 
     def _name(self) -> str | None:
         inputs = self.converting.inputs if self.converting else ""
@@ -147,7 +157,9 @@ class Reading:
         if self.capture.exception_name in ("ValidationError", "InferenceError"):
             return True
         fatal = [other.text for other in self.output.diagnostics if other.is_fatal]
-        return any(values_in(text, self.given) for text in fatal)
+        return any(values_in(text, self.given) for text in fatal) or any(
+            self.operator.met and declines(text) and self.operator.evidence in text for text in fatal
+        )
 
     @cached_property
     def readable(self) -> Finding:
@@ -182,9 +194,10 @@ class Reading:
     def grade(self) -> int:
         kind, operator, values = self.kind.met, self.operator.met, self.values.met
         if not kind:
-            return 2 if operator or (values and not self.blind) else 1
-        if not (operator or self.given or self.declines or self.place.met):
+            # Hints from which a user may guess the kind of fault.
+            return 1 + bool(operator) + bool(values and self.facts.values and not (self.stray and operator))
+        if not (operator or self.given or self.declines):
             return 2
         if values is not False and self.place.met and self.readable.met and self.deliberate.met:
             return 4
-        return 3 if operator or self.given or self.declines else 2
+        return 3

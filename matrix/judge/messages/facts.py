@@ -23,6 +23,9 @@ _COMMON_WORDS = (
 )
 _MORE_COMMON_WORDS = "size sizes scale condition pads result target kernel split start end min max in out to"
 _COMMON = frozenset(_COMMON_WORDS.split() + _MORE_COMMON_WORDS.split())
+# Operators whose names, in lower case, are plain words too.
+_PLAIN_WORDS = "shape size range equal less greater not and or if constant where sum min max mean take"
+_PLAIN_OPERATORS = frozenset(_PLAIN_WORDS.split())
 # ONNX operators that TVM calls by another name.
 _ALIASES = {
     "mul": ("multiply",),
@@ -49,9 +52,13 @@ def _tokens(text: str) -> str:
     return f" {' '.join(_TOKEN.findall(text.lower()))} "
 
 
+def without_ordinals(text: str) -> str:
+    return _ORDINAL.sub(" ", text)
+
+
 def values_in(text: str, values: Sequence[str]) -> list[str]:
     """The values that the text gives, each as the alternative that it uses."""
-    said = _tokens(_ORDINAL.sub(" ", text))
+    said = _tokens(without_ordinals(text))
     found = (
         next((v for v in value.split("|") if v.strip() and _tokens(v) in said), None) for value in values
     )
@@ -67,7 +74,12 @@ def operator_in(text: str, op: str) -> str | None:
     wanted = {_squash(name.rpartition(".")[2]) for name in op.split("|")}
     wanted |= {alias for name in wanted for alias in _ALIASES.get(name, ())}
     wanted |= {name.removeprefix("reduce") for name in wanted} - {""}
-    return next((word for word in _IDENTIFIER.findall(text) if _squash(word) in wanted), None)
+    for word in _IDENTIFIER.finditer(text):
+        if _squash(word[0]) in wanted:
+            as_code = text[word.start() - 1 : word.start()] == "." or text.startswith("(", word.end())
+            if as_code or word[0] not in _PLAIN_OPERATORS:
+                return word[0]
+    return None
 
 
 def name_in(text: str, names: Sequence[str], *, code: bool = False) -> str | None:
@@ -76,8 +88,11 @@ def name_in(text: str, names: Sequence[str], *, code: bool = False) -> str | Non
         if not name or name not in text:
             continue
         common = not code and (len(name) < 3 or name.lower() in _COMMON)
-        before = r"(?:(?<=['\"`%])|(?<=param=)|(?<=Name: ))" if common else r"(?<![\w.])"
-        if not name.isdigit() and re.search(rf"{before}{re.escape(name)}(?![\w=])", text):
+        word = re.escape(name)
+        set_off = (
+            rf"(?:['\"`%]|param=|Name: ){word}(?![\w=])|\bR\.[\w.]{{1,40}}\((?:\w{{1,40}}, ){{0,8}}{word}[,)]"
+        )
+        if not name.isdigit() and re.search(set_off if common else rf"(?<![\w.]){word}(?![\w=])", text):
             return name
     return None
 

@@ -11,7 +11,8 @@ from pydantic import ConfigDict, ValidationError
 
 from matrix.errors import BadInput
 from matrix.judge.messages.capture import Capture
-from matrix.model import Facts, Frozen
+from matrix.judge.messages.facts import derive_facts
+from matrix.model import Facts, Frozen, NodeFacts
 
 _TRACEBACK = re.compile(r"^Traceback \(most recent call last\):", re.M)
 _CHAINED = re.compile(r"^(?:During handling of the above|The above exception was).*+\s++(?=Traceback)", re.M)
@@ -62,6 +63,7 @@ class _Line(Frozen):
     stderr: str | None = None
     signal: str | None = None
     facts: _Facts | None = None
+    nodes: tuple[NodeFacts, ...] | None = None
 
 
 def parse_captures(text: str) -> list[Entry]:
@@ -84,8 +86,9 @@ def _entry(text: str, number: int) -> Entry:
     if not line.model_fields_set & _OUTPUT_FIELDS:
         raise BadInput(f"line {number} has none of the fields {', '.join(sorted(_OUTPUT_FIELDS))}.")
     capture = Capture(**line.model_dump(include=set(_OUTPUT_FIELDS), exclude_none=True))
-    facts = Facts(**line.facts.model_dump(exclude_none=True)) if line.facts else Facts()
-    return Entry(line.id, capture, facts)
+    if line.facts is None:
+        return Entry(line.id, capture, derive_facts(capture, line.nodes or ()))
+    return Entry(line.id, capture, Facts(**line.facts.model_dump(exclude_none=True)))
 
 
 def parse_log(text: str) -> Capture:

@@ -25,12 +25,13 @@ _STACK_LINE = re.compile(r"\s*+(?:\[bt\] |File \"|at \S++$|\[Previous line repea
 _NUMBERED_FRAME = re.compile(r"\s{1,8}\d{1,4}: ")
 _BOILERPLATE = re.compile(
     r"\s*+(?:-{20}|An error occurred during the execution of TVM|For more information, please see"
-    r"|note: run with `TVM_BACKTRACE|# Metadata omitted|/\* For debugging purposes"
+    r"|note: run with `TVM_BACKTRACE|/\* For debugging purposes"
     r"|\* If you would like to see"
     r"|\* option to `True`|\*/$|!!!!!!! |Fatal Python error|During handling of the above"
     r"|The above exception was"
     r"|(?:\w{1,40}: )?The source maps are not populated|(?:[\w.]{1,40}: )?one or more error diagnostics were)"
 )
+_METADATA_NOTE = "\n# Metadata omitted. Use show_meta=True in script() method to show it."
 _PYTHON_WARNING = re.compile(r"\S{1,400}?:\d{1,9}: (\w{0,40}Warning): ")
 _LOG = re.compile(r"(?:\[\d\d:\d\d:\d\d\] )?\S{1,400}?\.(?:cc|h|cpp|cu):\d{1,9}: ?(Warning: ?)?")
 _LOGGED_WARNING = re.compile(r"(?:WARNING|INFO|DEBUG|[Ww]arning)\b[:\w.]{0,60}+ ?")
@@ -55,8 +56,10 @@ _LABEL = re.compile(
 # Said on runs that succeed too, or a mere consequence of the failure.
 _ROUTINE = re.compile(
     r"BlockBuilder destroyed|have not been tuned|Cannot find config for|is not optimized for|[Dd]eprecat"
-    r"|should not has tab or newline|^text node:|LLVM|-mcpu|will be removed"
+    r"|may improve performance|: text node: '|should not has tab or newline"
+    r"|^The type inference pass was unable|^This usually occurs when an operator call"
 )
+_FATAL = re.compile(r"Check failed|\b\w{0,30}Error: ")
 _CHECKER = re.compile(
     r"==> Context: Bad node|\[(?:Shape|Type)InferenceError\]|Nodes in a graph must be|Graph must be in"
 )
@@ -103,6 +106,22 @@ class _Block:
     lines: list[str] = field(default_factory=list)
     mark: Mark | None = None
     printed_lines: int = 0
+    in_program: bool = False
+    shown: Mark | None = None  # the source line that carets on the next line would mark
+
+    def add(self, line: str) -> None:
+        """Keeps prose, and only notes the programs and source excerpts in it."""
+        continues = self.in_program and line.startswith((" ", "}", "class ", "def ", "#"))
+        self.in_program = continues or bool(_PROGRAM.match(line))
+        if self.in_program:
+            self.printed_lines += 1
+        elif gutter := _GUTTER.match(line):
+            if gutter[1]:
+                self.shown = Mark(gutter[2].strip(), int(gutter[1]))
+            elif "^" in gutter[2]:
+                self.mark = self.mark or self.shown
+        elif not _ARROW.match(line):
+            self.lines.append(line)
 
 
 def statements(capture: Capture) -> list[str]:
@@ -118,7 +137,11 @@ def split(capture: Capture) -> Output:
     if _ANNOTATED in capture.exception_text:
         blocks = list(_annotations(capture.exception_text))
     else:
-        blocks = list(_blocks(_prose_lines(capture.exception_text), raised))
+        blocks = [_Block(raised)]
+        for line in _prose_lines(capture.exception_text):
+            blocks[0].add(line)
+    # Loose text on a stream is the error only if the exception has nothing of its own to say.
+    deferred = not any(block.lines for block in blocks) and capture.exception_name != "AssertionError"
     converting = None
     stream_frames = 0
     for stream in (capture.stderr, capture.stdout):
@@ -127,16 +150,18 @@ def split(capture: Capture) -> Output:
         for line in _prose_lines(stream):
             if note := _CONVERTING.match(line):
                 converting = converting or Converting(note[1], line[note.end() :])
-            else:
+            elif not _ROUTINE.search(line) and not line.startswith("  warnings.warn("):
                 lines.append(line)
-        blocks += _blocks(iter(lines), "printed")
+            else:
+                lines.append("")
+        blocks += _stream_blocks(lines, "printed" if deferred else "warning")
     return Output(_distinct(blocks), converting, stream_frames)
 
 
 def _prose_lines(text: str) -> Iterator[str]:
     """Without stack frames, the source lines that they echo, and fixed banners."""
     in_stack = False
-    for whole in plain(text).split("\n"):
+    for whole in plain(text).replace(_METADATA_NOTE, "").split("\n"):
         line = whole[:MAX_LINE].rstrip()
         if not line:
             continue
@@ -148,52 +173,29 @@ def _prose_lines(text: str) -> Iterator[str]:
                 yield line.removesuffix("Traceback (most recent call last):")
 
 
-def _blocks(lines: Iterator[str], default: Source) -> Iterator[_Block]:
-    block = _Block(default)
-    in_program = False
-    echo_follows = False
-    shown = Mark("")
+def _stream_blocks(lines: list[str], loose: Source) -> list[_Block]:
+    """A prefix opens a block. An empty line, left where a routine one was dropped, ends it."""
+    blocks = [_Block(loose)]
+    in_warning = False
     for line in lines:
-        if echo_follows and line.startswith("  "):
-            # Python ends a warning with the line that issued it.
-            yield block
-            block, echo_follows = _Block(default), False
-        elif start := _start(line, default):
-            yield block
-            block, in_program = start, False
-            echo_follows = bool(_PYTHON_WARNING.match(line))
-        elif _PROGRAM.match(line) or (in_program and line.startswith((" ", "}", "class ", "def ", "#"))):
-            in_program = True
-            block.printed_lines += 1
-        elif _ARROW.match(line):
-            continue
-        elif gutter := _GUTTER.match(line):
-            if gutter[1]:
-                shown = Mark(gutter[2].strip(), int(gutter[1]))
-            elif "^" in gutter[2]:
-                block.mark = block.mark or shown
-        else:
-            if block.source == "warning" and not echo_follows and _ends_warning(block, line):
-                yield block
-                block = _Block(default)
-            in_program = False
-            block.lines.append(line)
-    yield block
+        if prefix := _PYTHON_WARNING.match(line) or _LOGGED_WARNING.match(line) or _LOG.match(line):
+            # Old releases log notes, warnings and errors with the same prefix.
+            in_warning = "warning" in prefix[0].lower() or not _FATAL.search(line)
+            blocks.append(_Block("warning" if in_warning else "printed"))
+            line = line[prefix.end() :]
+        elif _ERROR.match(line):
+            blocks.append(_Block("printed"))
+            in_warning = False
+        elif not line or (in_warning and not _continues(blocks[-1], line)):
+            blocks.append(_Block(loose))
+            in_warning = False
+        if line:
+            blocks[-1].add(line)
+    return blocks
 
 
-def _ends_warning(block: _Block, line: str) -> bool:
-    return line[:1] != " " and not block.lines[-1].endswith((":", ","))
-
-
-def _start(line: str, default: Source) -> _Block | None:
-    """The block that this line opens, if it opens one. An exception is one diagnostic."""
-    if default != "printed":
-        return None
-    if prefix := _PYTHON_WARNING.match(line) or _LOGGED_WARNING.match(line):
-        return _Block("warning", [line[prefix.end() :]])
-    if prefix := _LOG.match(line):
-        return _Block("warning" if prefix[1] else default, [line[prefix.end() :]])
-    return _Block(default, [line]) if _ERROR.match(line) else None
+def _continues(warning: _Block, line: str) -> bool:
+    return line.startswith((" ", "==> ")) or not warning.lines or warning.lines[-1].endswith((":", ","))
 
 
 def _annotations(text: str) -> Iterator[_Block]:
@@ -216,7 +218,6 @@ def _distinct(blocks: list[_Block]) -> tuple[Diagnostic, ...]:
         text, dumped = collapse_dumps(_LOCATION.sub("", text) if ".c" in text or ".h" in text else text)
         text = " ".join(_LABEL.sub("", unwrap(normalise(text))).split())
         source: Source = "checker" if _CHECKER.search(text) else block.source
-        routine = (source == "warning" and _ROUTINE.search(text)) or text.startswith(("text node:", "; "))
-        if text and not routine:
+        if text:
             found.setdefault(text, Diagnostic(text, source, block.mark, dumped, block.printed_lines))
     return tuple(found.values())

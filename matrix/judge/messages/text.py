@@ -14,6 +14,7 @@ _FOLDERS = re.compile(
 )
 _WRAPPED = re.compile(r"\bT\.u?(?:int|float)\d{1,2}\((-?[\d.]{1,30})\)|\b(\d{1,20})i(?:32|64)\b")
 _SCRIPT_DTYPE = re.compile(r"\bT\.(?=(?:u?int|b?float)\d|bool\b)")
+_METADATA = re.compile(r'metadata\["[\w.]{1,40}"\]\[\d{1,6}\]')
 _RECORD = re.compile(r"\b(?:[a-z_]{1,20}+\.){1,3}+[A-Z]\w{0,40}+\((?=span=)")
 _RECORD_NAME = re.compile(r'\bname(?:_hint)?="([^"]{1,80})"')
 _BRACKET = re.compile(r"[()]")
@@ -34,7 +35,8 @@ def normalise(text: str) -> str:
 
 
 def unwrap(text: str) -> str:
-    """Writes `T.int64(5)` as `5` and `T.float32` as `float32`."""
+    """Writes `T.int64(5)` as `5`, `T.float32` as `float32` and a reference to metadata as `const`."""
+    text = _METADATA.sub("const", text)
     return _SCRIPT_DTYPE.sub("", _WRAPPED.sub(lambda match: match[1] or match[2], text))
 
 

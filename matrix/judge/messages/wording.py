@@ -10,7 +10,7 @@ from matrix.judge.messages.split import Diagnostic, split
 
 _CHECK = re.compile(r"(?:Check failed|Assert fail): ")
 _CONDITION_END = re.compile(r" is false:|\) : ?|(?<!:):(?: |$)")
-_ASSERTION_END = re.compile(r", (?=[A-Z][a-z]|\w{1,80}: |arg\d)")
+_ASSERTION_END = re.compile(r", (?=[A-Z][a-z]|\w{1,80}: |\w{1,80}\.\w{1,80}\.)")
 _WORD = re.compile(r"(?<![\w.:%])[A-Za-z][a-z]{1,20}+(?![\w(\[]|::|\.\w)")
 
 # The interpreter's own sentences, for when there is no traceback to show who raised.
@@ -26,7 +26,7 @@ _INTERPRETER = re.compile(
 )
 _LOOKUPS = frozenset({"KeyError", "StopIteration"})
 _UNSUPPORTED = re.compile(
-    r"\bun(?:supported|implemented|handled)\b|\b(?:not|n't|cannot|no)(?: (?:yet|currently|be|been"
+    r"\bun(?:supported|implemented)\b|\b(?:not|n't|cannot|no)(?: (?:yet|currently|be|been"
     r"|fully)){0,2} (?:support|implement|handle)"
     r"|n't (?:yet |currently )?support|\bonly (?:\w{1,20} )?support|\bsupport(?:s|ed)? only\b"
     r"|\bonly\b[^.]{1,100}?\b(?:supported|implemented)\b",
@@ -46,6 +46,7 @@ _SUBJECT = re.compile(
 _JARGON = re.compile(
     r"\w::\w|\b(?:relax|relay|tirx?|ir|ffi|runtime|te)\.(?:expr\.)?[A-Z]\w|\b[A-Z]\w{1,40}(?:Node"
     r"|Obj|Ref)\b|nullptr"
+    r"|\bNoneType\b|[Ii]nternal error|struct_info|checked_type"
     r"|\b(?:PrimExpr|PrimFunc|IntImm|Downcast|PackedFunc|CodeGen\w{0,20}|LLVM|[Ii]ntrinsics?"
     r"|lowered|ObjectRef)\b"
 )
@@ -74,13 +75,16 @@ def sentence(text: str) -> Sentence:
 
 def is_stray(diagnostic: Diagnostic, capture: Capture) -> bool:
     """Whether Python or numpy raised this in the middle of TVM's code, rather than TVM on purpose."""
-    if diagnostic.source != "exception":
+    if diagnostic.source != "exception" or capture.exception_name in ("TVMError", "InternalError"):
+        # Old releases wrap what a Python callback raised.
+        return diagnostic.source == "exception" and bool(_INTERPRETER.search(diagnostic.text))
+    stack = frames(capture)
+    if stack and stack[-1].is_users:
         return False
     if _INTERPRETER.search(diagnostic.text):
         return True
     if capture.exception_name in _LOOKUPS and " " not in diagnostic.text:
         return True
-    stack = frames(capture)
     if not stack or not stack[-1].is_python or capture.exception_name == "AssertionError":
         return False
     last = stack[-1]
@@ -88,7 +92,7 @@ def is_stray(diagnostic: Diagnostic, capture: Capture) -> bool:
         return True
     # Python 3.7 shows the last line of a long `raise`, so only a whole statement counts.
     whole = re.match(r"(?:return|if|for|elif) |[\w.\[\], ]{1,80} [+*-]?= ", last.source)
-    return bool(whole) and not last.is_users and "_ffi" not in last.source and "Error" not in diagnostic.text
+    return bool(whole) and "_ffi" not in last.source and "Error" not in diagnostic.text
 
 
 def declines(text: str) -> bool:
@@ -110,6 +114,8 @@ def says_unsupported(capture: Capture) -> bool:
     if name in ("OpNotImplemented", "OpAttributeUnImplemented", "NotImplementedError"):
         return True
     return any(
-        diagnostic.is_fatal and declines(diagnostic.text) and not is_stray(diagnostic, capture)
+        diagnostic.is_fatal
+        and declines(diagnostic.text)
+        and not (_INTERPRETER.search(diagnostic.text) or is_stray(diagnostic, capture))
         for diagnostic in split(capture).diagnostics
     )
