@@ -1,19 +1,78 @@
-"""The matrix as a self-contained page."""
+"""The matrix as one self-contained page."""
 
+import base64
+import hashlib
+from collections import Counter
+from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
-from matrix.files import write_text
+from matrix.files import replacing
+from matrix.judge.messages import GRADES
 from matrix.model import Report
+from matrix.render.site import words
+from matrix.render.site.details import detail_chunks
+from matrix.render.site.history import histories
+from matrix.render.site.index import page_index
+from matrix.render.site.scopes import divide
+from matrix.render.site.summary import summarise
+from matrix.render.site.table import tabulate
 
-_PAGE = """<!doctype html><meta charset="utf-8"><title>tvm-matrix</title><table>
-{% for cell in cells %}<tr><td>{{ cell.key | join(" ") }}<td>{{ cell.outcome }}<td>{{ cell.message }}
-{% endfor %}</table>"""
+# Above this, the copy of the matrix for readers without JavaScript would outweigh the page.
+MAX_PLAIN_CELLS = 10_000
+
+_HERE = Path(__file__).parent
+_STYLES = ("theme", "page", "summary", "grid", "panel")
+# They share one scope, and each uses only those before it.
+_SCRIPTS = (
+    "dom", "data", "route", "filters", "grid", "matrix", "tallies", "frontends", "cell", "compare", "app",
+)  # fmt: skip
 
 
 def write_site(folder: Path, report: Report) -> None:
-    write_text(
-        folder / "index.html",
-        Environment(autoescape=True).from_string(_PAGE).render(cells=report.results.cells),
+    table = tabulate(report.results)
+    scopes = divide(table.cases)
+    events = histories(table)
+    page = _template().stream(
+        results=report.results,
+        table=table,
+        totals=Counter(cell.outcome for cell in report.results.cells),
+        dates=sorted({build.measured for build in table.builds if build.measured}),
+        summaries=[summarise(table, scope, events) for scope in scopes],
+        events=events,
+        plain=len(table.cases) * len(table.columns) <= MAX_PLAIN_CELLS,
+        index=page_index(table, scopes, events),
+        chunks=detail_chunks(table, report.record),
     )
+    page.enable_buffering(64)
+    with replacing(folder / "index.html") as stream:
+        page.dump(stream, encoding="utf-8", errors="replace")
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters |= {"count_of": words.count_of, "percent": words.percent, "csp_hash": _csp_hash}
+    environment.globals |= {
+        "words": words,
+        "grades": GRADES,
+        "style": _joined("styles", _STYLES, "css"),
+        "script": '"use strict";\n' + _joined("scripts", _SCRIPTS, "js"),
+    }
+    return environment.get_template("page.html")
+
+
+def _joined(folder: str, names: tuple[str, ...], suffix: str) -> str:
+    return "\n".join((_HERE / folder / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
+
+
+def _csp_hash(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

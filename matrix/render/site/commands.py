@@ -1,0 +1,27 @@
+"""The command that reruns a cell, in two shell-quoted halves that the page joins."""
+
+import shlex
+
+from matrix.model import CaseInfo
+from matrix.render.site.table import Column
+
+# Not the default folder, which may hold the very report that the command was copied from.
+_OUT = "reports/rerun"
+
+
+def case_half(case: CaseInfo) -> str:
+    selector = case.selector or ("--suite", case.suite, "-k", case.id)
+    command = ("run",) if selector[0].startswith("-") else ()
+    return shlex.join(("tvm-matrix", *command, *selector))
+
+
+def column_half(column: Column) -> str:
+    lane, build = column
+    attached = build.location and build.backend != "docker"
+    words = ["--tvm", f"{build.id}={build.location}" if attached else build.id]
+    words += ["--frontend", lane.frontend, "--target", lane.target]
+    if lane.target == "cuda" and build.cuda_arch and not build.gpu:
+        words += ["--cuda-arch", build.cuda_arch]
+    if build.backend in ("local", "docker") and not attached and not build.recorded:
+        words += ["--backend", build.backend]
+    return shlex.join([*words, "--no-cache", "--out", _OUT])

@@ -1,0 +1,91 @@
+"""What the page needs only when a cell is opened, in compressed chunks of rows."""
+
+import base64
+import json
+import math
+import re
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import count
+from typing import Any
+
+from matrix.judge.messages import normalise
+from matrix.model import STAGES, CaseInfo, Cell, Expectation, Observation, Record
+from matrix.render.site import commands
+from matrix.render.site.previews import preview
+from matrix.render.site.table import Table
+
+_CELLS_PER_CHUNK = 2000
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
+_CELL_FIELDS = {"stage", "criteria", "signature", "mismatch", "caveat", "note", "cubin_bytes"}
+# Logs repeat their lines from cell to cell, so each distinct line is normalised and stored once.
+_normal_line = lru_cache(maxsize=8192)(normalise)
+_Lines = defaultdict[str, int]
+
+
+def rows_per_chunk(table: Table) -> int:
+    return max(1, _CELLS_PER_CHUNK // max(1, len(table.columns)))
+
+
+def detail_chunks(table: Table, record: Record | None) -> Iterator[str]:
+    """Base64 of deflated JSON, which `details` in scripts/data.js reads."""
+    size = rows_per_chunk(table)
+    record = record or Record({}, {}, {}, {})
+    for start in range(0, len(table.cases), size):
+        lines: _Lines = defaultdict(count().__next__)
+        rows = [
+            {
+                **_case(case, record.expectations.get(case.id)),
+                "cells": [cell and _cell(cell, record.observations.get(cell.key), lines) for cell in cells],
+            }
+            for case, cells in zip(table.cases[start : start + size], table.rows[start:], strict=False)
+        ]
+        chunk = {
+            "rows": rows,
+            "lines": [_COLOUR.sub("", line) for line in lines],
+            "normalised": [_normal_line(line) for line in lines],
+        }
+        packed = zlib.compress(json.dumps(chunk, separators=(",", ":")).encode(), level=3)
+        yield base64.b64encode(packed).decode()
+
+
+def _case(case: CaseInfo, expectation: Expectation | None) -> dict[str, Any]:
+    found: dict[str, Any] = {"command": commands.case_half(case), "note": case.note}
+    if case.symptom:
+        found["symptom"] = case.symptom.model_dump()
+    if expectation:
+        found["reason"] = expectation.reason
+        found["expected"] = preview(expectation.outputs)
+        found["tolerance"] = f"rtol {expectation.rtol:g} and atol {expectation.atol:g}"
+    return found
+
+
+def _cell(cell: Cell, observation: Observation | None, lines: _Lines) -> dict[str, Any]:
+    found = cell.model_dump(include=_CELL_FIELDS, exclude_defaults=True)
+    found["seconds"] = [
+        (stage, round(seconds, 4))
+        for stage in STAGES
+        if math.isfinite(seconds := cell.seconds.get(stage, math.nan))
+    ]
+    if observation:
+        found["log"] = [
+            (name, [lines[line] for line in text.strip("\n").split("\n")])
+            for name, text in _log(observation)
+            if text.strip()
+        ]
+        found["actual"] = preview(observation.outputs)
+        found["reference"] = preview(observation.reference)
+    return found
+
+
+def _log(observation: Observation) -> Iterator[tuple[str, str]]:
+    if raised := observation.raised:
+        yield "Exception", f"{raised.type}: {raised.text}"
+    if observation.signal:
+        yield "Signal", observation.signal
+    yield "Standard error", observation.stderr
+    yield "Standard output", observation.stdout
+    if raised:
+        yield "Traceback", raised.traceback

@@ -1,0 +1,158 @@
+// All that is known of one cell.
+
+const CRITERIA = {
+  kind: "Says what is wrong",
+  operator: "Names the operator",
+  values: "Gives the values",
+  place: "Points to the place",
+  deliberate: "Is deliberate",
+  readable: "Is readable",
+};
+
+const section = (title, ...content) => el("section", {}, el("h3", {}, title), content);
+const notice = (...content) => el("p", { class: "notice" }, content);
+const quiet = (...content) => el("p", { class: "quiet" }, content);
+const block = (text) => el("pre", { tabindex: 0 }, text);
+const duration = (seconds) => (seconds < 1 ? `${(seconds * 1000).toFixed(1)} ms` : `${seconds.toFixed(2)} s`);
+
+function verdictLine({ outcome, stage, column }) {
+  const ended = stage && (outcome.name !== "pass" || stage !== "compare") ? ` at ${stage}` : "";
+  return el(
+    "p",
+    { class: "verdict" },
+    sign(outcome),
+    el("b", {}, outcome.name, ended),
+    el("span", {}, `${column.build.id}, ${column.lane}`),
+    buildTags(column.build),
+  );
+}
+
+function reportedAs({ outcome, stage, frontend, pattern }) {
+  const parts = [outcome, stage && `at ${stage}`, frontend && `on ${frontend}`, pattern && `matching /${pattern}/`];
+  return ` The report: ${parts.filter(Boolean).join(" ")}.`;
+}
+
+function warnings({ place, item, column: { build }, caveat, note = item.note, message }) {
+  return [
+    build.detail !== message && build.detail && notice(build.detail),
+    caveat && notice(el("b", {}, "A known fault of this build. "), caveat),
+    hasMark(place, REPORTED) && notice(REPORTED.meaning),
+    hasMark(place, DIFFERENT) && notice(DIFFERENT.meaning, item.symptom && reportedAs(item.symptom)),
+    hasMark(place, FLAKY) && notice(el("b", {}, "Flaky. "), FLAKY.meaning),
+    note && notice(el("b", {}, "Note. "), note),
+    build.tags.includes("recorded") &&
+      notice(`Recorded ${build.measured ? `on ${build.measured}` : "earlier"}, not run with this report.`),
+  ];
+}
+
+function expectedAndActual({ item, mismatch, actual, reference }) {
+  const pair = (...sides) =>
+    el("div", { class: "pair" }, sides.map(([name, text]) => el("div", {}, el("h4", {}, name), block(text))));
+  if (item.invalid) {
+    const reason = item.reason ? ` with a message that matches /${item.reason}/` : "";
+    const returned = actual && [el("h4", {}, "It returned"), block(actual)];
+    return section("Expected", el("p", {}, `The program is invalid, so TVM should refuse it${reason}.`), returned);
+  }
+  const expected = item.expected ?? reference;
+  if (!expected && !mismatch) return null;
+  const where = mismatch && `output ${mismatch.output}, where it first differs`;
+  return section(
+    "Expected against actual",
+    mismatch && pair([`Expected ${where}`, mismatch.expected], ["Actual", mismatch.actual]),
+    expected && pair(["Expected outputs", expected], ["Actual outputs", actual ?? "none"]),
+    item.tolerance && quiet(`Integers must be equal, and floats within ${item.tolerance}.`),
+  );
+}
+
+function finding(criterion) {
+  const [met, symbol] = { true: ["yes", "✓"], false: ["no", "✕"] }[criterion?.met] ?? ["n/a", "–"];
+  const outcome = { yes: "pass", no: "error" }[met] ?? met;
+  const shown = el("span", { class: "sign", role: "img", "aria-label": met, "data-outcome": outcome }, symbol);
+  return el("td", {}, el("div", { class: "finding" }, shown, el("span", {}, criterion?.evidence)));
+}
+
+function gradeLine({ place, grade }) {
+  if (grade === null) return quiet("There is no message to grade.");
+  const credit = hasMark(place, BY_ONNX) && el("b", {}, ` ${BY_ONNX.meaning}`);
+  const shown = el("span", { class: "sign", "data-grade": grade }, grade);
+  return el("p", { class: "grade" }, shown, ` of 4: ${DATA.grades[grade]}.`, credit);
+}
+
+function gradeSection(cell) {
+  const line = (criterion) => el("tr", {}, el("th", {}, CRITERIA[criterion.name]), finding(criterion));
+  const cause = causeAt(cell.place);
+  const others = fragment({ view: "matrix", cause });
+  return section(
+    "Message grade",
+    gradeLine(cell),
+    el("table", { class: "criteria" }, cell.criteria.map(line)),
+    cell.signature && cause && quiet(el("a", { href: others }, "All failures with this signature"), ` (${cause})`),
+  );
+}
+
+function logSection({ log }) {
+  if (!log) return section("Log", quiet("These results came without this cell's log."));
+  const parts = log.map(({ name, text }) => [el("h4", {}, name), block(text)]);
+  return section("Log", parts.length ? parts : quiet("Nothing was printed."));
+}
+
+function timeSection({ seconds, cubin_bytes: bytes, column: { build } }) {
+  const facts = seconds.map(([stage, time]) => `${stage} ${duration(time)}`);
+  if (bytes) facts.push(`${countOf(bytes, "byte")} of cubin`);
+  const built = build.optimisation ? `This build's optimisation: ${build.optimisation}. ` : "";
+  const caution = `${built}One measurement. Times of unoptimised builds do not compare with those of others.`;
+  return facts.length > 0 && section("Time", el("p", {}, facts.join(" · ")), quiet(caution));
+}
+
+const placesOf = (item) => COLUMNS.map((column) => placeOf(item, column)).filter(outcomeAt);
+
+function compareControl(place, chosen) {
+  const places = placesOf(caseAt(place)).filter((other) => other !== place);
+  const options = places.map((other) => [cellKey(other), `${columnName(columnAt(other))}: ${outcomeAt(other).name}`]);
+  const value = options.some(([other]) => other === chosen) ? chosen : "";
+  return select("Compare with", [["", "Compare with…"], ...options], value, (other) => other && go({ versus: other }));
+}
+
+function elsewhere({ item, place }) {
+  const link = (other) => {
+    const { build } = columnAt(other);
+    const attributes = {
+      href: linkTo({ cell: cellKey(other) }),
+      "aria-label": `${columnName(columnAt(other))}: ${outcomeAt(other).name}`,
+      "aria-current": other === place && "true",
+    };
+    return el("a", attributes, sign(outcomeAt(other)), build.id, buildTags(build));
+  };
+  const lanes = [...groupBy(placesOf(item), (other) => columnAt(other).lane)];
+  const lines = lanes.map(([lane, places]) => [el("dt", {}, lane), el("dd", {}, places.map(link))]);
+  const events = el("p", {}, eventChips(item, COLUMNS));
+  return section("This case on every build", events, el("dl", { class: "elsewhere" }, lines));
+}
+
+function cellPanel(cell) {
+  const { item, column, place } = cell;
+  const command = `${item.command} ${column.command}`;
+  const card = all("#builds .card").find((other) => other.dataset.build === column.build.id);
+  const permalink = new URL(fragment({ cell: cellKey(place) }), location.href).href;
+  return [
+    el("h2", { id: "panel-title" }, item.id),
+    quiet(item.title, item.title && item.report && " · ", item.report && webLink(item.report)),
+    verdictLine(cell),
+    el("p", { class: "essential" }, cell.message || cell.outcome.meaning),
+    warnings(cell),
+    el(
+      "p",
+      { class: "actions" },
+      compareControl(place, ""),
+      button("Compare with any cell", () => go({ pin: cellKey(place), cell: "" })),
+      copyButton("Copy link", permalink),
+    ),
+    expectedAndActual(cell),
+    cell.grade !== null && gradeSection(cell),
+    section("Rerun", el("div", { class: "command" }, block(command), copyButton("Copy", command))),
+    elsewhere(cell),
+    logSection(cell),
+    timeSection(cell),
+    section(`Provenance of ${column.build.id}`, card.querySelector("dl").cloneNode(true)),
+  ];
+}

@@ -1,0 +1,25 @@
+// The address's fragment holds all state, so that every view and cell has a permalink.
+
+const FILTERS = ["q", "suite", "outcome", "frontend", "target", "builds", "changed", "operator", "cause", "event"];
+const KEYS = ["view", ...FILTERS, "score", "relay", "relax", "side", "build", "pin", "cell", "versus"];
+const NO_FILTERS = Object.fromEntries(FILTERS.map((key) => [key, ""]));
+let state = readState();
+
+function readState() {
+  // In a case's id, + is itself and not a space.
+  const given = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B"));
+  return Object.fromEntries(KEYS.map((key) => [key, given.get(key) ?? ""]));
+}
+
+function fragment(values) {
+  const encode = (text) => encodeURIComponent(text.toWellFormed()).replace(/%2F|%2B|%3A/g, decodeURIComponent);
+  const pairs = KEYS.filter((key) => values[key]).map((key) => `${key}=${encode(values[key])}`);
+  return `#${pairs.join("&") || "view=matrix"}`;
+}
+
+const linkTo = (change) => fragment({ ...state, ...change });
+
+function go(change, { replace = false } = {}) {
+  history[replace ? "replaceState" : "pushState"](null, "", linkTo(change));
+  dispatchEvent(new Event("hashchange"));
+}

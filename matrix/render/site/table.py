@@ -1,0 +1,80 @@
+"""Lays results out as cases by columns."""
+
+from collections import defaultdict
+from itertools import groupby
+from typing import NamedTuple
+
+from matrix.catalog.builds import catalog
+from matrix.model import FRONTENDS, TARGETS, BuildInfo, CaseInfo, Cell, Frontend, Outcome, Results, Target
+
+
+class Lane(NamedTuple):
+    """A frontend on a target. Builds are compared within one."""
+
+    frontend: Frontend
+    target: Target
+
+    @property
+    def label(self) -> str:
+        return f"{self.frontend.title()} on {self.target.upper()}"
+
+
+class Column(NamedTuple):
+    lane: Lane
+    build: BuildInfo
+
+
+class Table(NamedTuple):
+    builds: list[BuildInfo]
+    cases: tuple[CaseInfo, ...]
+    columns: list[Column]
+    # Each lane's places among the columns.
+    lanes: dict[Lane, list[int]]
+    # One for each case. None stands where the run had no such cell.
+    rows: list[list[Cell | None]]
+
+
+_LANES = [Lane(frontend, target) for target in TARGETS for frontend in FRONTENDS]
+
+
+def tabulate(results: Results) -> Table:
+    builds = [_with_known_maker(build) for build in results.builds]
+    outcomes: defaultdict[tuple[str, Frontend, Target], set[Outcome]] = defaultdict(set)
+    for cell in results.cells:
+        outcomes[cell.build, cell.frontend, cell.target].add(cell.outcome)
+    shown = {
+        build.id: _shown_lanes(build, {lane: outcomes[build.id, *lane] for lane in _LANES})
+        for build in builds
+    }
+    columns = [Column(lane, build) for lane in _LANES for build in builds if lane in shown[build.id]]
+    places = {(build.id, *lane): place for place, (lane, build) in enumerate(columns)}
+    rows: dict[str, list[Cell | None]] = {case.id: [None] * len(columns) for case in results.cases}
+    for cell in results.cells:
+        if (place := places.get((cell.build, cell.frontend, cell.target))) is not None:
+            rows[cell.case][place] = cell
+    lanes = groupby(range(len(columns)), key=lambda place: columns[place].lane)
+    return Table(
+        builds,
+        results.cases,
+        columns,
+        {lane: list(members) for lane, members in lanes},
+        [rows[case.id] for case in results.cases],
+    )
+
+
+def _shown_lanes(build: BuildInfo, outcomes: dict[Lane, set[Outcome]]) -> list[Lane]:
+    """A frontend that the release lacks gets no column, unless the build would then have none."""
+    planned = [lane for lane in _LANES if outcomes[lane]]
+    useful = [lane for lane in planned if outcomes[lane] != {"n/a"} or lane.frontend in build.frontends]
+    if not planned and build.status != "ready":
+        return [Lane(frontend, "cpu") for frontend in build.frontends or FRONTENDS]
+    return useful or planned
+
+
+def _with_known_maker(build: BuildInfo) -> BuildInfo:
+    """A bare results.json gives only the id, and a fork must still not pass for upstream."""
+    if build.kind == "user" and not build.origin:
+        known = catalog().get(build.id)
+        if known and known.kind == "third-party":
+            return build.model_copy(update={"kind": known.kind, "origin": known.origin})
+    return build
