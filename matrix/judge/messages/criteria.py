@@ -65,6 +65,11 @@ class Reading:
         return values_in(f"{condition} {prose} {self.marked}", self.facts.values)
 
     @cached_property
+    def telling(self) -> bool:
+        """Whether its values are more than one small number, which could be there by chance."""
+        return len(self.given) > 1 or any(len(value) > 1 and value != "zero" for value in self.given)
+
+    @cached_property
     def declines(self) -> bool:
         return not self.stray and declines(self.sentence.prose)
 
@@ -73,7 +78,7 @@ class Reading:
         prose = self.sentence.prose
         if self.sentence.words < (2 if self.declines else MIN_WORDS):
             return Finding(False, "No sentence says what is wrong.")
-        concrete = bool(self.facts.values and self.given)
+        concrete = bool(self.facts.values) and self.telling
         if self.stray and not concrete:
             return Finding(False, "The error is about TVM's own Python code.")
         if (term := jargon(prose)) and not concrete and not self.declines:
@@ -81,7 +86,7 @@ class Reading:
         about_facts = name_in(prose, self.facts.names) or (
             self.facts.op and operator_in(prose, self.facts.op)
         )
-        if concrete or about_facts or self.declines or has_subject(prose) or self.given:
+        if concrete or about_facts or self.declines or has_subject(prose) or self.telling:
             return Finding(True, shorten(prose, 160))
         return Finding(False, "The sentence is about nothing in the program.")
 
@@ -196,7 +201,7 @@ class Reading:
         if not kind:
             # Hints from which a user may guess the kind of fault.
             return 1 + bool(operator) + bool(values and self.facts.values and not (self.stray and operator))
-        if not (operator or self.given or self.declines):
+        if not (operator or self.telling or self.values.met or self.declines):
             return 2
         if values is not False and self.place.met and self.readable.met and self.deliberate.met:
             return 4

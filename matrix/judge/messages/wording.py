@@ -46,7 +46,7 @@ _SUBJECT = re.compile(
 _JARGON = re.compile(
     r"\w::\w|\b(?:relax|relay|tirx?|ir|ffi|runtime|te)\.(?:expr\.)?[A-Z]\w|\b[A-Z]\w{1,40}(?:Node"
     r"|Obj|Ref)\b|nullptr"
-    r"|\bNoneType\b|[Ii]nternal error|struct_info|checked_type"
+    r"|\bNoneType\b|[Ii]nternal error|struct_info|checked_type|\btvmgen_|\bT_[a-z]|\bfused_"
     r"|\b(?:PrimExpr|PrimFunc|IntImm|Downcast|PackedFunc|CodeGen\w{0,20}|LLVM|[Ii]ntrinsics?"
     r"|lowered|ObjectRef)\b"
 )
