@@ -1,0 +1,97 @@
+"""What `try` learns beyond the version table: the nodes at fault, and workarounds."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from matrix.analysis.triage.cutting import Cutter
+from matrix.analysis.triage.graphs import describe_node
+from matrix.analysis.triage.locate import culprit, import_blockers
+from matrix.analysis.triage.subject import Subject
+from matrix.analysis.triage.trials import (
+    Bench,
+    Budget,
+    Line,
+    OutOfTime,
+    Trial,
+    is_failure,
+    line_of,
+    run_tasks,
+)
+from matrix.analysis.triage.variants import Variant, variants_of
+from matrix.runner.lab import Lab
+from matrix.runner.plan import Task
+from matrix.suites.isolated import Isolated
+
+
+class Finding(NamedTuple):
+    """What was seen on these very builds."""
+
+    line: Line
+    builds: tuple[str, ...]
+    text: str
+
+
+class Workaround(NamedTuple):
+    line: Line
+    builds: tuple[str, ...]
+    variant: Variant
+
+
+def find_nodes(
+    lab: Lab, helper: Isolated, subject: Subject, trials: Sequence[Trial], budget: Budget
+) -> list[Finding]:
+    """`trials` stand oldest build first. The newest are examined first, in case the time runs out."""
+    if subject.specimen is None:
+        return []
+    cutter = Cutter(helper, subject.specimen)
+    seen: defaultdict[tuple[Line, str], list[str]] = defaultdict(list)
+    for trial in reversed(trials):
+        if is_failure(trial.cell):
+            texts = _examine(Bench(lab, helper, subject, trial, budget), cutter)
+            for text in dict.fromkeys(texts):
+                seen[line_of(trial.cell), text].insert(0, trial.cell.build)
+    return [Finding(line, tuple(builds), text) for (line, text), builds in seen.items()]
+
+
+def _examine(bench: Bench, cutter: Cutter) -> Iterator[str]:
+    cell, nodes = bench.failure.cell, cutter.graph.node
+    unsupported: set[str] = set()
+    try:
+        if cell.stage == "import" and not bench.failure.case.info.invalid:
+            for number, blocker in enumerate(import_blockers(bench, cutter)):
+                if blocker.cell.outcome == "unsupported":
+                    unsupported.update(blocker.operators)
+                if blocker.node is not None and number:
+                    later = describe_node(nodes[blocker.node])
+                    yield f"it is also blocked by node {later}: {blocker.cell.message}"
+                elif blocker.node is not None:
+                    yield f"the import is blocked by node {describe_node(nodes[blocker.node])}"
+                elif not number:
+                    first = (node for node in nodes if node.op_type in blocker.operators)
+                    if (node := next(first, None)) is not None:
+                        yield f"the import is blocked by node {describe_node(node)}"
+        elif cell.outcome != "timeout" and (index := culprit(bench, cutter)) is not None:
+            what = "the failure begins with node"
+            if cell.outcome == "wrong":
+                what = "the first node to diverge is" if cell.mismatch else "the invalid node is"
+            yield f"{what} {describe_node(nodes[index])}"
+    except OutOfTime:
+        yield "the search for nodes at fault ran out of time; raise --budget"
+    if unsupported:
+        yield f"unsupported operators: {', '.join(sorted(unsupported))}"
+
+
+def find_workarounds(
+    lab: Lab, helper: Isolated, subject: Subject, trials: Sequence[Trial]
+) -> list[Workaround]:
+    """The variants that were seen to pass where the subject fails."""
+    failing = [trial.cell for trial in trials if is_failure(trial.cell)]
+    found = []
+    for variant in variants_of(helper, subject) if failing else ():
+        passed = defaultdict(list)
+        for trial in run_tasks(lab, [Task(variant.case, cell.build, *line_of(cell)) for cell in failing]):
+            if trial.cell.outcome == "pass":
+                passed[line_of(trial.cell)].append(trial.cell.build)
+        found += [Workaround(line, tuple(builds), variant) for line, builds in passed.items()]
+    return found

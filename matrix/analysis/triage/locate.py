@@ -1,0 +1,113 @@
+"""Finds the nodes behind a failure by running parts of the model."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from matrix.analysis.triage.cutting import Cutter
+from matrix.analysis.triage.graphs import operators_within, producers, upstream, working_nodes
+from matrix.analysis.triage.trials import Bench, Trial, is_failure
+from matrix.model import Cell
+
+_MISSING = re.compile(r"operators are not supported for frontend ONNX: ([\w, .]+)")
+_CONVERTING = re.compile(r"^Error converting operator (\w+),", re.MULTILINE)
+
+
+class Blocker(NamedTuple):
+    """Either a node that stops the import, or the operators that the importer does not know at all."""
+
+    cell: Cell
+    node: int | None
+    operators: tuple[str, ...]
+
+
+def culprit(bench: Bench, cutter: Cutter) -> int | None:
+    """The first node whose output diverges, or the first with which the model fails as it does."""
+    nodes = working_nodes(cutter.graph)
+    if len(nodes) <= 1:
+        return nodes[0] if nodes else None
+    if wrong := bench.diverging_outputs(bench.failure):
+        outputs = [cutter.specimen.outputs[index] for index in wrong]
+        if "count" not in wrong.values():
+            nodes = sorted(set(upstream(cutter.graph, outputs)) & set(nodes)) or nodes
+        if (found := _first_diverging(bench, cutter, nodes)) is not None:
+            return found
+    everything = range(cutter.specimen.size)
+    return _first_failing(
+        _suspects(cutter, nodes, bench.failure),
+        lambda last: bench.reproduces(cutter.cut(everything[: last + 1])),
+    )
+
+
+def import_blockers(bench: Bench, cutter: Cutter) -> Iterator[Blocker]:
+    """Everything that stops the import. Each is cut out in turn, so that the next can show."""
+    graph, trial = cutter.graph, bench.failure
+    nodes, working = list(range(cutter.specimen.size)), set(working_nodes(graph))
+
+    def fails_alike(last: int) -> bool:
+        return bench.is_same(bench.run(cutter.cut([index for index in nodes if index <= last])), trial)
+
+    while working.intersection(nodes):
+        if missing := _missing_operators(trial):
+            yield Blocker(trial.cell, None, tuple(sorted(missing)))
+            gone = {index for index in nodes if missing & operators_within(graph.node[index])}
+        else:
+            suspects = _suspects(cutter, sorted(working.intersection(nodes)), trial)
+            node = graph.node[index := _first_failing(suspects, fails_alike)]
+            yield Blocker(trial.cell, index, (node.op_type,))
+            # Its twins would most likely tell the same story, at the cost of a search each.
+            gone = {
+                other
+                for other in nodes
+                if (graph.node[other].op_type, graph.node[other].attribute) == (node.op_type, node.attribute)
+            }
+        nodes = [index for index in nodes if index not in gone]
+        nodes = _without_dependents(cutter, nodes)
+        if not gone or working.isdisjoint(nodes):
+            return
+        trial = bench.run(cutter.cut(nodes))
+        if trial.cell.stage != "import" or not is_failure(trial.cell) or trial.case.info.invalid:
+            return
+
+
+def _without_dependents(cutter: Cutter, nodes: list[int]) -> list[int]:
+    """Leaves out the nodes that cannot be fed, because nothing is known of what a removed node returns."""
+    made_by, kept = producers(cutter.graph), set[int]()
+    for index in nodes:
+        if all(
+            name not in made_by or made_by[name] in kept or cutter.can_feed(name)
+            for name in cutter.reads[index]
+        ):
+            kept.add(index)
+    return sorted(kept)
+
+
+def _missing_operators(trial: Trial) -> set[str]:
+    found = _MISSING.search(trial.observation.raised.text) if trial.observation.raised else None
+    return set(re.findall(r"\w+", found[1])) if found else set()
+
+
+def _suspects(cutter: Cutter, nodes: list[int], trial: Trial) -> list[int]:
+    """Relax prints the operator that it was converting, which spares most of the search."""
+    named = set(_CONVERTING.findall(trial.observation.stdout))
+    return [index for index in nodes if named & operators_within(cutter.graph.node[index])] or nodes
+
+
+def _first_failing(nodes: Sequence[int], fails_up_to: Callable[[int], bool]) -> int:
+    passes, fails = -1, len(nodes) - 1
+    while fails - passes > 1:
+        middle = (passes + fails) // 2
+        passes, fails = (passes, middle) if fails_up_to(nodes[middle]) else (middle, fails)
+    return nodes[fails]
+
+
+def _first_diverging(bench: Bench, cutter: Cutter, nodes: list[int]) -> int | None:
+    """Makes every tensor an output. TVM cannot always return those that are only arithmetic on shapes."""
+    everything = cutter.results_of(nodes)
+    only_data = [name for name in everything if name in cutter.varying]
+    for names in [everything] if only_data in ([], everything) else [everything, only_data]:
+        trial = bench.run(cutter.cut(range(cutter.specimen.size), names))
+        wrong = bench.diverging_outputs(trial)
+        if wrong and "count" not in wrong.values():
+            return producers(cutter.graph)[names[min(wrong)]]
+    return None

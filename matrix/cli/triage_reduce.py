@@ -1,0 +1,101 @@
+"""The reduce command."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from matrix.cli.options import RunOptions
+from matrix.cli.triage_options import Atol, Dims, Inputs, Question, Rtol, check_amount
+from matrix.errors import BadInput, Broken
+from matrix.runner.settings import DEFAULT_MEMORY_MIB
+
+_MAX_PRINTED_NODES = 20
+
+
+def reduce(
+    file: Annotated[Path, Argument(metavar="FILE", help="An ONNX model, binary or text.")],
+    tvm: Annotated[str, Option(metavar="ID", help="The build on which it fails, or NAME=/path/to/python.")],
+    frontend: Annotated[str, Option(metavar="NAME", help="relay or relax.")],
+    output: Annotated[Path, Option(metavar="FILE.onnx", help="Its inputs go beside it, in FILE.inputs.npz.")],
+    inputs: Inputs = None,
+    dims: Dims = None,
+    rtol: Rtol = None,
+    atol: Atol = None,
+    budget: Annotated[float, Option(metavar="SECONDS", help="Then stop, with the best so far.")] = 600,
+    target: Annotated[str, Option(metavar="cpu|cuda", help="Where it fails.")] = "cpu",
+    backend: Annotated[str, Option(metavar="auto|docker|local", help="What the build runs in.")] = "auto",
+    base_image: Annotated[
+        str | None, Option(metavar="IMAGE", help="A Debian-like image to build on.")
+    ] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="For each model. Default: 60.")] = None,
+    memory: Annotated[int, Option(metavar="MIB", min=1, help="For each model.")] = DEFAULT_MEMORY_MIB,
+    no_cache: Annotated[bool, Option("--no-cache", help="Rerun models that were tried before.")] = False,
+) -> None:
+    """Shrink a failing ONNX model while it stays valid and fails in the same way."""
+    from matrix.analysis.triage.graphs import Specimen
+    from matrix.analysis.triage.save import as_text, check_output, inputs_path, write_specimen
+    from matrix.analysis.triage.shrink import shrink
+    from matrix.analysis.triage.trials import Bench, Budget, OutOfTime, run_tasks
+    from matrix.model import FAILURES
+    from matrix.render.terminal import TerminalProgress
+    from matrix.render.triage.sentences import behaviour
+    from matrix.runner.lab import Lab
+    from matrix.runner.plan import Task
+    from matrix.suites.isolated import Isolated
+
+    options = RunOptions(
+        tvm=[tvm],
+        frontend=[frontend],
+        target=[target],
+        backend=backend,
+        base_image=base_image,
+        jobs=1,
+        timeout=timeout,
+        memory=memory,
+        no_cache=no_cache,
+    )
+    question, builds = Question(file, options, inputs, dims, rtol, atol), options.builds()
+    if question.is_script:
+        raise BadInput(f"{file}: reduce takes an ONNX model, and this is a script")
+    if len(builds) * len(options.frontends()) * len(options.targets()) != 1:
+        raise BadInput("reduce follows one failure. Give one build, one frontend and one target.")
+    check_amount("--budget", budget)
+    check_output(output, [file, *filter(None, [inputs])])
+    with Isolated() as helper, TerminalProgress() as progress:
+        subject = question.subject(helper, progress)
+        assert subject.specimen
+        for note in subject.notes:
+            progress.say(note)
+        (line,), best = question.lines(subject), subject.specimen
+
+        def keep(specimen: Specimen) -> None:
+            nonlocal best
+            write_specimen(output, best := specimen)
+            progress.say(f"{specimen.size} nodes fail; written to {output}.")
+
+        with Lab(builds, question.settings(progress, runs_locally=False), progress) as lab:
+            (failure,) = run_tasks(lab, [Task(subject.case, builds[0].id, *line)])
+            cell, place = failure.cell, f"{line} {builds[0].id}"
+            if cell.outcome not in FAILURES:
+                problem = Broken if cell.outcome == "broken" else BadInput
+                raise problem(
+                    f"There is no failure to reduce: {file} is {cell.outcome} on {place}. {cell.message}"
+                )
+            progress.say(f"{place} {behaviour(cell, subject.case.info.invalid)}: {cell.message}")
+            if cell.caveat:
+                progress.say(f"That is a known fault of this build: {cell.caveat}")
+            keep(best)
+            try:
+                shrink(Bench(lab, helper, subject, failure, Budget(budget)), best, keep)
+            except OutOfTime:
+                progress.say(f"The budget of {budget:g} s ran out. Reduce {output} to go on.")
+    if best.size <= _MAX_PRINTED_NODES and (text := as_text(best.model)):
+        typer.echo(text)
+    check = ["try", output, *(["--inputs", inputs_path(output)] if best.inputs else []), "--tvm", tvm]
+    for name, value, default in (("--target", target, "cpu"), ("--rtol", rtol, None), ("--atol", atol, None)):
+        check += [name, str(value)] * (value != default)
+    typer.echo(f"Reduced {subject.specimen.size} nodes to {best.size}, in {output}.")
+    typer.echo(f"See it fail with: tvm-matrix {shlex.join(map(str, check))}")

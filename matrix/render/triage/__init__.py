@@ -1,0 +1,1 @@
+"""What `try` and `bisect` say and write."""

@@ -1,0 +1,78 @@
+"""Writes a script that shows a failure with nothing but TVM, onnx and numpy."""
+
+import base64
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from numpy.typing import NDArray
+
+from matrix.analysis.triage.save import as_text
+from matrix.analysis.triage.subject import Subject
+from matrix.analysis.triage.trials import Line
+from matrix.model import Tensor, Value
+from matrix.values import to_array
+
+_TEMPLATE = Path(__file__).with_name("reproducer.py.jinja")
+_MAX_WRITTEN_OUT = 256
+_LINE = 100
+# Past this nobody reads the lines, and Python is slow to join them.
+_MAX_WRAPPED = 100_000
+
+
+def reproducer_name(line: Line) -> str:
+    return f"reproduce_{line.frontend}{'_cuda' * (line.target == 'cuda')}.py"
+
+
+def reproducer(subject: Subject, line: Line, seen: str, cuda_arch: str) -> str:
+    """`seen` says what the script is known to do, and where."""
+    assert subject.specimen
+    model, inputs = subject.specimen
+    expectation = subject.case.expectation
+    expected = None if expectation.outputs is None else _flat(expectation.outputs)
+    template = jinja2.Template(
+        _TEMPLATE.read_text(encoding="utf-8"),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return template.render(
+        line=line,
+        name=reproducer_name(line),
+        comments=[re.sub(r"[^ -~]", "?", text) for text in (seen, "", *(as_text(model) or "").splitlines())],
+        model=_bytes_literal(model.SerializeToString(), ""),
+        inputs={
+            ascii(entry.name): _array_literal(inputs[entry.name]) for entry in subject.case.program.inputs
+        },
+        expected=None if expected is None else [_array_literal(array) for array in expected],
+        uses_ml_dtypes=any(array.dtype.isbuiltin == 2 for array in (*inputs.values(), *(expected or ()))),
+        invalid=subject.case.info.invalid,
+        rtol=expectation.rtol,
+        atol=expectation.atol,
+        cuda_arch=cuda_arch,
+    )
+
+
+def _flat(value: Value) -> list[NDArray[Any]]:
+    if isinstance(value, Tensor):
+        return [to_array(value)]
+    return [array for item in value or () for array in _flat(item)]
+
+
+def _array_literal(array: NDArray[Any]) -> str:
+    dtype = f"ml_dtypes.{array.dtype.name}" if array.dtype.isbuiltin == 2 else f'"{array.dtype.name}"'
+    if array.dtype.kind == "O":
+        return f"np.array({array.tolist()!a}, object)"
+    if 0 < array.size <= _MAX_WRITTEN_OUT and array.dtype.kind in "fiub" and array.dtype.isbuiltin != 2:
+        values = ", ".join(str(item) for item in array.flat).replace("nan", "np.nan").replace("inf", "np.inf")
+        return f"np.array([{values}], {dtype}).reshape({array.shape})"
+    return f"np.frombuffer({_bytes_literal(array.tobytes(), '    ')}, {dtype}).reshape({array.shape}).copy()"
+
+
+def _bytes_literal(data: bytes, indent: str) -> str:
+    text = base64.b64encode(data).decode()
+    width = _LINE if len(text) <= _MAX_WRAPPED else len(text)
+    lines = "".join(f'{indent}    "{text[at : at + width]}"\n' for at in range(0, len(text) or 1, width))
+    return f"base64.b64decode(\n{lines}{indent})"
