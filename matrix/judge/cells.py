@@ -23,7 +23,7 @@ from matrix.model import (
     Symptom,
 )
 
-_PENDING = Observation(
+PENDING = Observation(
     ending="unavailable", detail="Its shard's results are missing. Run that shard, and merge again."
 )
 
@@ -34,7 +34,7 @@ def rules_digest() -> str:
 
 
 def judge_record(record: Record) -> Results:
-    pending = {} if record.shard else dict.fromkeys(record.pending, _PENDING)
+    pending = {} if record.shard else dict.fromkeys(record.pending, PENDING)
     observations = {**pending, **record.observations}
     builds = sorted(record.builds.values(), key=release_order)
     column = {build.id: index for index, build in enumerate(builds)}

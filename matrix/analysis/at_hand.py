@@ -1,0 +1,69 @@
+"""Finds the very install and case that a result recorded.
+
+Results are untrusted, and both are code. So what to run comes from this user's own cache, catalog and
+arguments, never from a path in the results.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from matrix.catalog.builds import Build
+from matrix.catalog.selection import IMAGE_SCHEME, known_builds, select_builds
+from matrix.environments.backends import choose_backend
+from matrix.errors import MatrixError, Unavailable
+from matrix.model import BuildInfo, Case, CaseInfo
+from matrix.store.cache import Cache
+from matrix.suites.discover import CaseFolder, built_in_folders, user_folders
+from matrix.suites.select import EDITIONS, load_folders, select_cases
+
+
+def _remembered(cache: str, key: str | None) -> str | None:
+    # The key becomes a file's name.
+    return Cache(cache, str).get(key) if key and re.fullmatch(r"[0-9a-f]{32}", key) else None
+
+
+def find_build(info: BuildInfo) -> Build:
+    """Where the install was when this machine last ran it. Only its probe can tell that it is unchanged."""
+    place = _remembered("installs", info.install)
+    if place is None or info.backend not in ("local", "docker"):
+        raise Unavailable("its install has not run on this machine")
+    attached = Path(place).is_absolute() or place.startswith(IMAGE_SCHEME)
+    with contextlib.suppress(MatrixError):
+        # A build from matrix.toml may need its own variables.
+        configured = known_builds().get(info.id)
+        if configured and str(configured.install) == place:
+            return configured
+        return select_builds([f"{info.id}={place}" if attached else place])[0]
+    raise Unavailable("its install is gone")
+
+
+def require_installed(build: Build, info: BuildInfo, extra: str | None) -> None:
+    if choose_backend(info.backend or "local", None).pending_work(build, extra):
+        raise Unavailable("its install is gone")
+
+
+def find_cases(wanted: Iterable[CaseInfo], roots: Sequence[Path] = ()) -> dict[str, Case]:
+    """Those of the cases that are here, with the same program and inputs."""
+    digests = {info.id: info.digest for info in wanted}
+    folders = [*built_in_folders(), *(folder for root in roots for folder in user_folders(root))]
+    for root in filter(None, {_remembered("case-folders", digest) for digest in digests.values()}):
+        with contextlib.suppress(MatrixError):
+            folders += user_folders(Path(root))
+    # The variants of a case add a suffix to its folder's id.
+    names = {*digests, *(name.rpartition("+")[0] for name in digests)}
+    cases = [case for folder in folders if folder.id in names for case in _load(folder)]
+    for edition in EDITIONS:
+        prefix = f"conformance/{edition}/"
+        if any(name.startswith(prefix) for name in digests):
+            with contextlib.suppress(MatrixError):
+                cases += select_cases(["conformance"], prefix)
+    return {case.info.id: case for case in cases if digests.get(case.info.id) == case.info.digest}
+
+
+def _load(folder: CaseFolder) -> list[Case]:
+    try:
+        return load_folders([folder])
+    except MatrixError:
+        return []

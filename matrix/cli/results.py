@@ -1,0 +1,193 @@
+"""The commands that work on results: merge, compare, check, accept and export."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from matrix.cli.options import DEFAULT_OUT
+from matrix.errors import EXIT_BROKEN, BadInput, Broken
+from matrix.runner.settings import available_cores
+
+if TYPE_CHECKING:
+    from matrix.model import Report
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
+Baseline = Annotated[Path, Option(metavar="DIR", help="The results that were last accepted.")]
+RerunCount = Annotated[
+    int, Option("--reruns", metavar="N", min=0, max=100, help="Fresh reruns of each side of a change.")
+]
+Jobs = Annotated[
+    int | None, Option(metavar="N", min=1, max=1024, help="Reruns at once. Default: one a core.")
+]
+CaseRoots = Annotated[
+    list[Path] | None, Option("--cases", metavar="DIR", help="Your own cases, if they have not run here.")
+]
+
+
+def merge(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Results folders, in any order.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Receives the whole. May be one of the parts.")],
+) -> None:
+    """Join shards, or runs of different builds, into one matrix."""
+    from matrix.analysis.gate import is_incomplete
+    from matrix.analysis.merging import merge_folders
+    from matrix.render.folder import write_report
+    from matrix.render.gate import gaps
+    from matrix.render.notes.text import one_line
+    from matrix.render.terminal import print_summary
+
+    report, lost = merge_folders(folders)
+    _spare_observations(out, report)
+    write_report(out, report)
+    print_summary(report.results)
+    if report.record is None:
+        typer.echo("A part has only a results.json, so the whole has verdicts but no logs.")
+    typer.echo(f"{len(report.results.cells)} cells. Open {out / 'index.html'}")
+    for problem in (*gaps(report.results), *([f"Lost: the shards {', '.join(lost)}."] if lost else [])):
+        typer.echo(one_line(problem), err=True)
+    if lost or is_incomplete(report.results):
+        raise typer.Exit(EXIT_BROKEN)
+
+
+def _spare_observations(folder: Path, report: Report) -> None:
+    from matrix.store.folder import RECORD_FILE, RESULTS_FILE
+
+    if report.record is None and (folder / RECORD_FILE).exists():
+        raise BadInput(
+            f"{folder} holds observations, which verdicts from a bare {RESULTS_FILE} cannot replace. "
+            "Give another folder, or delete that one."
+        )
+
+
+def compare(
+    old: Annotated[str, Argument(metavar="OLD", help="A build's id, such as 0.25.")],
+    new: Annotated[str, Argument(metavar="NEW", help="Another, such as 0.26.")],
+    results: Annotated[
+        Path | None, Option(metavar="DIR", help=f"Default: {DEFAULT_OUT}, then the published results.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Receives index.html and notes.md. Default: reports/compare/OLD-to-NEW."),
+    ] = None,
+    reruns: RerunCount = 0,
+    jobs: Jobs = None,
+    cases: CaseRoots = None,
+) -> None:
+    """Write what changed between two builds, as a page and as Markdown for a release."""
+    from matrix.analysis import compare as comparing
+    from matrix.analysis.confirm import Reruns, confirm
+    from matrix.analysis.notes import release_notes
+    from matrix.analysis.reports import load_report
+    from matrix.render.gate import notes_text
+    from matrix.render.notes.pages import require_own_folder, write_notes
+    from matrix.render.terminal import TerminalProgress
+
+    if results:
+        sides, where = comparing.sides_of(load_report(results)), str(results)
+    else:
+        sides, where = (
+            comparing.sides_at_hand(DEFAULT_OUT, (old, new)),
+            f"{DEFAULT_OUT} or the published results",
+        )
+    comparison = comparing.compare(*(comparing.find_side(sides, name, where) for name in (old, new)))
+    out = out or DEFAULT_OUT.parent / "compare" / comparison.name
+    require_own_folder(out)
+    if reruns:
+        with TerminalProgress() as progress:
+            comparison = confirm(comparison, Reruns(reruns, jobs or available_cores(), cases or (), progress))
+    notes = release_notes(comparison)
+    write_notes(out, notes)
+    typer.echo(notes_text(notes))
+    typer.echo(f"Open {out / 'index.html'}, or paste {out / 'notes.md'}")
+
+
+def check(
+    folder: Folder,
+    baseline: Baseline,
+    waivers: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Default: waivers.toml in the baseline, or else in this folder."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Receives a page, Markdown, JUnit and a badge.")
+    ] = None,
+    reruns: RerunCount = 2,
+    jobs: Jobs = None,
+    cases: CaseRoots = None,
+) -> None:
+    """Exit with 1 if a cell that worked in the baseline fails now."""
+    from matrix.analysis import gate as gating
+    from matrix.analysis.confirm import Reruns
+    from matrix.analysis.reports import load_report
+    from matrix.analysis.waivers import WAIVERS_FILE, read_waivers
+    from matrix.render.folder import claim_folder
+    from matrix.render.gate import gate_notes, notes_text, write_gate
+    from matrix.render.notes.pages import require_own_folder
+    from matrix.render.terminal import TerminalProgress
+    from matrix.suites.discover import user_folders
+
+    waivers = waivers or next(filter(Path.exists, (baseline / WAIVERS_FILE, Path(WAIVERS_FILE))), None)
+    waived = read_waivers(waivers) if waivers else ()
+    for root in cases or ():
+        user_folders(root)
+    run, accepted = load_report(folder), load_report(baseline)
+    if out:
+        require_own_folder(out)
+        claim_folder(out)
+    with TerminalProgress() as progress:
+        gate = gating.check(
+            run, accepted, waived, Reruns(reruns, jobs or available_cores(), cases or (), progress)
+        )
+    notes = gate_notes(gate)
+    if out:
+        write_gate(out, gate, notes)
+    typer.echo(notes_text(notes))
+    raise typer.Exit(gate.status)
+
+
+def accept(folder: Folder, baseline: Baseline) -> None:
+    """Make a run the baseline. Its failures become known failures."""
+    from matrix.analysis.gate import is_incomplete, next_baseline
+    from matrix.analysis.reports import load_report, report_of
+    from matrix.render.folder import writing_to
+    from matrix.render.gate import gaps
+    from matrix.render.notes.text import one_line
+    from matrix.store.folder import RECORD_FILE, read_record, record_digest, write_record, write_results
+
+    report = run = load_report(folder)
+    if run.results.shard:
+        raise BadInput(
+            f"{folder} is only the shard {run.results.shard}. Merge the shards, and accept the whole."
+        )
+    if is_incomplete(run.results):
+        raise Broken(one_line(f"{folder} cannot be a baseline. {' '.join(gaps(run.results))}"))
+    _spare_observations(baseline, run)
+    with writing_to(baseline):
+        if run.record and (baseline / RECORD_FILE).exists():
+            report = report_of(next_baseline(run.record, read_record(baseline)))
+        if report.record:
+            write_record(baseline, report.record, level=12)
+        source = record_digest(baseline) if report.record else None
+        write_results(baseline, report.results.model_copy(update={"observations": source}))
+    kept = len(report.results.cells) - len(run.results.cells)
+    also = f", beside {kept} that it had and this run lacks" if kept else ""
+    typer.echo(f"Accepted {len(run.results.cells)} cells into {baseline}{also}.")
+
+
+def export(
+    folder: Folder,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: the results folder.")] = None,
+) -> None:
+    """Write junit.xml, cells.csv, summary.md and badges."""
+    from matrix.analysis.reports import load_report
+    from matrix.render.exports import write_exports
+    from matrix.render.folder import writing_to
+
+    results, out = load_report(folder).results, out or folder
+    with writing_to(out):
+        write_exports(out, results)
+    typer.echo(f"Wrote junit.xml, cells.csv, summary.md, badge.svg and badges/ in {out}")

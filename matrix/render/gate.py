@@ -1,0 +1,84 @@
+"""The gate's report, and notes for a terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from matrix.analysis.gate import Gate, broken_cells
+from matrix.analysis.notes import Notes, count, notes_of
+from matrix.errors import EXIT_BROKEN, EXIT_REGRESSION
+from matrix.files import write_text
+from matrix.model import Results
+from matrix.render.exports import badge, gate_junit
+from matrix.render.folder import writing_to
+from matrix.render.notes.pages import write_notes
+from matrix.render.notes.text import one_line, quotes
+
+STATUS_FILE = "status.txt"
+_STATUS = {
+    0: ("passed", "#0b6bb5"),
+    EXIT_REGRESSION: ("regression", "#b3261e"),
+    EXIT_BROKEN: ("incomplete", "#8a6100"),
+}
+_SHOWN_BROKEN = 3
+_SHOWN_GROUPS = 20
+_SHOWN_CASES = 8
+
+
+def gaps(results: Results) -> Iterator[str]:
+    """What the harness lost or broke."""
+    if results.pending:
+        yield f"Lost: {count(results.pending, 'cell')} not-run, because a shard's results are missing."
+    if broken := broken_cells(results):
+        yield f"Broken: {count(len(broken), 'cell')}, by a fault of the harness or the environment."
+        for cell in list({cell.message: cell for cell in broken}.values())[:_SHOWN_BROKEN]:
+            yield f"Broken on {cell.build}: {cell.message}"
+
+
+def gate_notes(gate: Gate) -> Notes:
+    notes = notes_of(gate.comparisons, f"Gate: {_STATUS[gate.status][0]}")
+    warnings = [*gaps(gate.results), *notes.warnings]
+    if any(change.confirmation == "unconfirmed" for change in gate.regressions):
+        warnings.append(
+            "An unconfirmed regression could not be rerun on both sides. It fails the gate all the same."
+        )
+    if gate.new_builds:
+        warnings.append(f"Not in the baseline, so not checked: {', '.join(gate.new_builds)}.")
+    if gate.missing_builds:
+        warnings.append(f"In the baseline but not in this run: {', '.join(gate.missing_builds)}.")
+    warnings += [
+        f"The waiver for {waiver.case} ({waiver.versions}) matched nothing." for waiver in gate.unused_waivers
+    ]
+    return notes._replace(warnings=tuple(warnings))
+
+
+def write_gate(folder: Path, gate: Gate, notes: Notes) -> None:
+    write_notes(folder, notes)
+    word, colour = _STATUS[gate.status]
+    with writing_to(folder):
+        write_text(folder / "junit.xml", gate_junit(gate))
+        write_text(folder / "badge.svg", badge("TVM gate", word, colour))
+        write_text(folder / STATUS_FILE, f"{word}\n")
+
+
+def notes_text(notes: Notes) -> str:
+    return "\n".join(_lines(notes))
+
+
+def _lines(notes: Notes) -> Iterator[str]:
+    for section in notes.sections:
+        yield f"{section.title} ({section.cases:,})" if section.groups else section.title
+        if section.kind == "removed":
+            yield from (f"  {removal}" for removal in notes.removals)
+        for group in section.groups[:_SHOWN_GROUPS]:
+            yield f"  {group.title}"
+            yield from (f"    {label}: {line}" for label, line in quotes(group.example))
+            for change, places in group.entries[:_SHOWN_CASES]:
+                state = f"[{change.confirmation}]" if change.confirmation else ""
+                yield "    - " + one_line(f"{change.case.id} ({'; '.join(places)}) {state} {change.detail}")
+            if rest := group.entries[_SHOWN_CASES:]:
+                yield f"    and {count(len(rest), 'more case')}"
+        if more := section.groups[_SHOWN_GROUPS:]:
+            yield f"  and {count(len(more), 'more cause')}"
+        yield ""
+    yield from map(one_line, filter(None, (*notes.warnings, notes.left_out)))
+    yield f"{notes.title}. {notes.verdict}"
