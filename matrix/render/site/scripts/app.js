@@ -17,12 +17,15 @@ function drawSummary() {
   const scope = [state.score, state.suite, DATA.scopes[0]?.[0]].find((id) => SCOPES.has(id));
   for (const scores of all(".scores")) scores.hidden = scores.dataset.scope !== scope;
   for (const choice of all("#scopes button")) choice.setAttribute("aria-pressed", choice.dataset.scope === scope);
+  // Where a chart does not fit, the newest builds matter most.
+  for (const plot of all(".scores:not([hidden]) .plot")) plot.scrollLeft = plot.scrollWidth;
 }
 
 function drawFilters(view) {
   for (const control of form.elements) {
-    if (control.type === "checkbox") control.checked = Boolean(state.changed);
-    else if (control.value !== state[control.name]) control.value = state[control.name];
+    const value = view.implied?.[control.name] ?? state[control.name];
+    if (control.type === "checkbox") control.checked = Boolean(value);
+    else if (control.value !== value) control.value = value;
     control.hidden = Boolean(view.without?.includes(control.name));
     control.classList.toggle("set", Boolean(state[control.name]));
   }
@@ -63,6 +66,7 @@ function drawView() {
     tab.setAttribute("aria-current", tab.dataset.view === name ? "page" : "false");
   }
   byId("summary").hidden = name !== "matrix" && name !== "messages";
+  byId("summary").classList.toggle("grades-only", name === "messages");
   byId("builds").hidden = name !== "builds";
   byId("explorer").hidden = name === "builds";
   drawSummary();

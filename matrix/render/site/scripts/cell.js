@@ -13,10 +13,13 @@ const section = (title, ...content) => el("section", {}, el("h3", {}, title), co
 const notice = (...content) => el("p", { class: "notice" }, content);
 const quiet = (...content) => el("p", { class: "quiet" }, content);
 const block = (text) => el("pre", { tabindex: 0 }, text);
+const flag = (text) => el("span", { class: "flag" }, text);
 const duration = (seconds) => (seconds < 1 ? `${(seconds * 1000).toFixed(1)} ms` : `${seconds.toFixed(2)} s`);
 
-function verdictLine({ outcome, stage, column }) {
-  const ended = stage && (outcome.name !== "pass" || stage !== "compare") ? ` at ${stage}` : "";
+function verdictLine({ outcome, stage, column, item }) {
+  let ended = stage && ` at ${stage}`;
+  if (outcome.name === "pass") ended = item.invalid && stage && `: refused${ended}`;
+  if (outcome.name === "compiled") ended = "";
   return el(
     "p",
     { class: "verdict" },
@@ -132,6 +135,7 @@ function elsewhere({ item, place }) {
 function cellPanel(cell) {
   const { item, column, place } = cell;
   const command = `${item.command} ${column.command}`;
+  const unbroken = command.split(/( --[\w-]+)/).map((part, at) => (at % 2 ? [" ", flag(part.slice(1))] : part));
   const card = all("#builds .card").find((other) => other.dataset.build === column.build.id);
   const permalink = new URL(fragment({ cell: cellKey(place) }), location.href).href;
   return [
@@ -149,7 +153,7 @@ function cellPanel(cell) {
     ),
     expectedAndActual(cell),
     cell.grade !== null && gradeSection(cell),
-    section("Rerun", el("div", { class: "command" }, block(command), copyButton("Copy", command))),
+    section("Rerun", el("div", { class: "command" }, block(unbroken), copyButton("Copy", command))),
     elsewhere(cell),
     logSection(cell),
     timeSection(cell),

@@ -30,9 +30,15 @@ function sideOf(item, columns) {
 }
 
 function frontendsView() {
-  const target = state.target || COLUMNS[0]?.target;
+  const target = state.target || COLUMNS[0]?.target || "cpu";
   const [relay, relax] = ["relay", "relax"].map((frontend) => chooseColumn(frontend, target));
-  const common = { noun: "case", legend: "outcomes", marks: OUTCOME_MARKS, without: ["frontend", "builds"] };
+  const common = {
+    noun: "case",
+    legend: "outcomes",
+    marks: OUTCOME_MARKS,
+    without: ["frontend", "builds"],
+    implied: { target },
+  };
   if (!relay.column || !relax.column) {
     return { ...common, columns: [], rows: [], empty: "This view needs a Relay and a Relax build on one target." };
   }

@@ -38,6 +38,11 @@ function operatorCell(row, column) {
   return el("a", attributes, { all: "✓", some: "◐", none: "✕" }[share], el("small", {}, `${passes}/${verdicts}`));
 }
 
+function operatorHead({ items, change }) {
+  const suites = new Set(items.map((item) => SCOPES.get(item.scopes.at(-1))));
+  return rowHead(linkTo(change), change.operator, `${countOf(items.length, "case")} in ${[...suites].join(" + ")}`);
+}
+
 function operatorsView() {
   const columns = shownColumns();
   const lanes = lanesOf(columns);
@@ -69,8 +74,7 @@ function operatorsView() {
     corner: "ONNX operator",
     legend: "shares",
     marks: [CAVEAT],
-    head: ({ items, change }) =>
-      rowHead(linkTo(change), change.operator, `${countOf(items.length, "case")} in ${SCOPES.get(change.suite)}`),
+    head: operatorHead,
     cell: operatorCell,
   };
 }
@@ -94,7 +98,11 @@ function failureHead({ cause, items, places }) {
   const outcomes = [...new Set(places.map(outcomeAt))].map((outcome) => outcome.name).join(", ");
   const examples = [...items].slice(0, 4).map((item) => item.id.split("/").at(-1));
   const below = `${countOf(items.size, "case")} · ${outcomes} · ${examples.join(", ")}${items.size > 4 ? ", …" : ""}`;
-  return rowHead(linkTo({ view: "matrix", cause }), messageAt(places[0]) || cause, below);
+  // Some messages, such as that of a crash, say nothing of what was running.
+  const [operator, ...others] = new Set([...items].map((item) => item.operators.join(", ")));
+  const message = messageAt(places[0]) || cause;
+  const prefix = operator && operator.length < 30 && !others.length && !message.includes(operator);
+  return rowHead(linkTo({ view: "matrix", cause }), prefix ? `${operator}: ${message}` : message, below);
 }
 
 function failureCell(group, column) {
@@ -104,7 +112,7 @@ function failureCell(group, column) {
     // An empty cell must not suggest that the failure is gone where nothing ran.
     const { verdicts, other } = tally(group.items, column);
     const title = `${columnName(column)}: ${verdicts ? "not this failure" : (other?.name ?? "not part of this run")}`;
-    return el("span", { title, "aria-label": title, "data-grade": "none" }, verdicts ? "0" : other?.symbol);
+    return el("span", { title, "aria-label": title, "data-grade": "none" }, verdicts ? "none" : other?.symbol);
   }
   const label = `${columnName(column)}: ${countOf(places.length, "case")}`;
   const filtered = { view: "matrix", cause: group.cause, frontend: column.frontend, target: column.target };
