@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -30,12 +31,14 @@ _SCRIPTS = (
 )  # fmt: skip
 
 
-def write_site(folder: Path, report: Report) -> None:
+def write_site(folder: Path, report: Report, links: Sequence[tuple[str, str]] = ()) -> None:
+    """`links` are the labels and relative addresses of other pages, for the navigation bar."""
     table = tabulate(report.results)
     scopes = divide(table.cases)
     events = histories(table)
     page = _template().stream(
         results=report.results,
+        links=links,
         table=table,
         totals=Counter(cell.outcome for cell in report.results.cells),
         dates=sorted({build.measured for build in table.builds if build.measured}),

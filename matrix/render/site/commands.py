@@ -2,7 +2,7 @@
 
 import shlex
 
-from matrix.model import CaseInfo
+from matrix.model import BuildInfo, CaseInfo
 from matrix.render.site.table import Column
 
 # Not the default folder, which may hold the very report that the command was copied from.
@@ -17,7 +17,7 @@ def case_half(case: CaseInfo) -> str:
 
 def column_half(column: Column) -> str:
     lane, build = column
-    attached = build.location and build.backend != "docker"
+    attached = _is_attached(build)
     words = ["--tvm", f"{build.id}={build.location}" if attached else build.id]
     words += ["--frontend", lane.frontend, "--target", lane.target]
     if lane.target == "cuda" and build.cuda_arch and not build.gpu:
@@ -25,3 +25,10 @@ def column_half(column: Column) -> str:
     if build.backend in ("local", "docker") and not attached and not build.recorded:
         words += ["--backend", build.backend]
     return shlex.join([*words, "--no-cache", "--out", _OUT])
+
+
+def _is_attached(build: BuildInfo) -> bool:
+    """A recorded build's location is on another machine, and an image that we made is found by its id."""
+    if not build.location or build.recorded:
+        return False
+    return build.backend != "docker" or build.origin.startswith("the image ")

@@ -1,27 +1,25 @@
 """What the page needs only when a cell is opened, in compressed chunks of rows."""
 
 import base64
-import json
-import math
 import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import count
 from typing import Any
 
+from pydantic_core import to_json
+
 from matrix.judge.messages import normalise
-from matrix.model import STAGES, CaseInfo, Cell, Expectation, Observation, Record
+from matrix.model import CaseInfo, Cell, Expectation, Observation, Record
 from matrix.render.site import commands
 from matrix.render.site.previews import preview
 from matrix.render.site.table import Table
 
 _CELLS_PER_CHUNK = 2000
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
-_CELL_FIELDS = {"stage", "criteria", "signature", "mismatch", "caveat", "note", "cubin_bytes"}
-# Logs repeat their lines from cell to cell, so each distinct line is normalised and stored once.
-_normal_line = lru_cache(maxsize=8192)(normalise)
+_CELL_FIELDS = ("stage", "criteria", "signature", "mismatch", "caveat", "note", "cubin_bytes")
+# Logs repeat their lines from cell to cell, so a chunk numbers its distinct lines and stores each once.
 _Lines = defaultdict[str, int]
 
 
@@ -42,19 +40,18 @@ def detail_chunks(table: Table, record: Record | None) -> Iterator[str]:
             }
             for case, cells in zip(table.cases[start : start + size], table.rows[start:], strict=False)
         ]
-        chunk = {
-            "rows": rows,
-            "lines": [_COLOUR.sub("", line) for line in lines],
-            "normalised": [_normal_line(line) for line in lines],
-        }
-        packed = zlib.compress(json.dumps(chunk, separators=(",", ":")).encode(), level=3)
+        text = "\n".join(lines)
+        # The fences keep blank lines at either end, and with them the numbering.
+        normalised = normalise(f"|\n{text}\n|")[2:-2]
+        chunk = {"rows": rows, "lines": _COLOUR.sub("", text), "normalised": normalised}
+        packed = zlib.compress(to_json(chunk, inf_nan_mode="null"), level=2)
         yield base64.b64encode(packed).decode()
 
 
 def _case(case: CaseInfo, expectation: Expectation | None) -> dict[str, Any]:
     found: dict[str, Any] = {"command": commands.case_half(case), "note": case.note}
     if case.symptom:
-        found["symptom"] = case.symptom.model_dump()
+        found["symptom"] = case.symptom
     if expectation:
         found["reason"] = expectation.reason
         found["expected"] = preview(expectation.outputs)
@@ -63,20 +60,18 @@ def _case(case: CaseInfo, expectation: Expectation | None) -> dict[str, Any]:
 
 
 def _cell(cell: Cell, observation: Observation | None, lines: _Lines) -> dict[str, Any]:
-    found = cell.model_dump(include=_CELL_FIELDS, exclude_defaults=True)
-    found["seconds"] = [
-        (stage, round(seconds, 4))
-        for stage in STAGES
-        if math.isfinite(seconds := cell.seconds.get(stage, math.nan))
-    ]
+    found = {name: value for name in _CELL_FIELDS if (value := getattr(cell, name))}
+    found["seconds"] = {stage: round(seconds, 4) for stage, seconds in cell.seconds.items()}
     if observation:
         found["log"] = [
             (name, [lines[line] for line in text.strip("\n").split("\n")])
             for name, text in _log(observation)
             if text.strip()
         ]
-        found["actual"] = preview(observation.outputs)
-        found["reference"] = preview(observation.reference)
+        if observation.outputs:
+            found["actual"] = preview(observation.outputs)
+        if observation.reference:
+            found["reference"] = preview(observation.reference)
     return found
 
 

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from matrix.judge.messages import GRADES
-from matrix.model import FAILURES, OUTCOMES, VERDICTS, CaseInfo, Cell
+from matrix.model import FAILURES, OUTCOMES, STAGES, VERDICTS, CaseInfo, Cell
 from matrix.render.site import commands, words
 from matrix.render.site.details import rows_per_chunk
 from matrix.render.site.history import Event
@@ -28,6 +28,7 @@ def page_index(table: Table, scopes: Sequence[Scope], events: Sequence[list[Even
         ],
         "marks": [mark._asdict() for mark in words.MARKS],
         "grades": GRADES,
+        "stages": STAGES,
         "scopes": [(scope.id, scope.label) for scope in scopes],
         "builds": [
             {

@@ -61,7 +61,7 @@ function drawExplorer(view) {
 
 function drawView() {
   const name = VIEWS.has(state.view) ? state.view : "matrix";
-  for (const tab of all("#views a")) {
+  for (const tab of all("#views [data-view]")) {
     tab.href = linkTo({ view: tab.dataset.view, build: "", cell: "", versus: "" });
     tab.setAttribute("aria-current", tab.dataset.view === name ? "page" : "false");
   }

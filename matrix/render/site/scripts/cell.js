@@ -100,7 +100,8 @@ function logSection({ log }) {
 }
 
 function timeSection({ seconds, cubin_bytes: bytes, column: { build } }) {
-  const facts = seconds.map(([stage, time]) => `${stage} ${duration(time)}`);
+  const stages = DATA.stages.filter((stage) => Number.isFinite(seconds[stage]));
+  const facts = stages.map((stage) => `${stage} ${duration(seconds[stage])}`);
   if (bytes) facts.push(`${countOf(bytes, "byte")} of cubin`);
   const built = build.optimisation ? `This build's optimisation: ${build.optimisation}. ` : "";
   const caution = `${built}One measurement. Times of unoptimised builds do not compare with those of others.`;

@@ -43,7 +43,8 @@ async function unpack(number) {
   const text = atob(byId(`chunk-${number}`).textContent);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+  const chunk = await new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+  return { rows: chunk.rows, lines: chunk.lines.split("\n"), normalised: chunk.normalised.split("\n") };
 }
 
 async function details(place) {
