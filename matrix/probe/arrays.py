@@ -72,20 +72,22 @@ def encode_outputs(outputs: Any, count: int | None) -> list[Any]:
 def encode(value: Any) -> Any:
     if value is None:
         return None
-    if hasattr(value, "numpy") or hasattr(value, "asnumpy"):
-        array = value.numpy() if hasattr(value, "numpy") else value.asnumpy()
+    # Asked of the type, because old TVM objects raise their own error for an attribute that they lack.
+    kind = type(value)
+    if hasattr(kind, "numpy") or hasattr(kind, "asnumpy"):
+        array = value.numpy() if hasattr(kind, "numpy") else value.asnumpy()
         name = str(value.dtype)
         return _encode_array(array, _OLD_DTYPE_NAMES.get(name, name))
     if isinstance(value, (np.ndarray, np.generic, numbers.Number)):
         array = np.asarray(value)
         return _encode_array(array, "bfloat16" if isinstance(value, BFloat16) else array.dtype.name)
-    if type(value).__name__ in ("Shape", "ShapeTuple"):
+    if kind.__name__ in ("Shape", "ShapeTuple"):
         return _encode_array(np.array([int(size) for size in value], "int64"), "int64")
     if isinstance(value, str):
         return _encode_array(np.array(str(value), dtype=object), "string")
-    if hasattr(value, "__len__") and hasattr(value, "__getitem__"):
+    if hasattr(kind, "__len__") and hasattr(kind, "__getitem__"):
         return [encode(value[index]) for index in range(len(value))]
-    raise NoVerdict(f"The probe cannot read an output of type {type(value).__name__}.")
+    raise NoVerdict(f"The probe cannot read an output of type {kind.__name__}.")
 
 
 def _encode_array(array: Any, dtype: str) -> dict[str, Any]:

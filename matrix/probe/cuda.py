@@ -23,6 +23,8 @@ _CUBIN_SIZES = "TVM_MATRIX_CUBIN_SIZES"
 
 def prepare_libraries(scratch: str) -> None:
     """Show TVM the CUDA toolkit that came in wheels. Must precede `import tvm`."""
+    # Where torch is installed, `import tvm` would otherwise have it initialise CUDA before we fork.
+    os.environ.update(TVM_FFI_DISABLE_TORCH_C_DLPACK="1", PYTORCH_NVML_BASED_CUDA_CHECK="1")
     os.environ[_CUBIN_SIZES] = os.path.join(scratch, "cubin-sizes")
     os.mkdir(os.environ[_CUBIN_SIZES])
     headers = [

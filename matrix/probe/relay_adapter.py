@@ -97,7 +97,8 @@ def _needs_vm(module: Any) -> bool:
 def _is_dynamic(checked_type: Any) -> bool:
     if isinstance(checked_type, tvm.relay.TupleType):
         return any(_is_dynamic(field) for field in checked_type.fields)
-    return any(not isinstance(size, tvm.tir.IntImm) for size in getattr(checked_type, "shape", ()))
+    shape = checked_type.shape if isinstance(checked_type, tvm.relay.TensorType) else ()
+    return any(not isinstance(size, tvm.tir.IntImm) for size in shape)
 
 
 def library(compiled: Compiled) -> Any:

@@ -83,6 +83,7 @@ class CaseFile(Table):
     atol: Annotated[NonNegativeFloat, Field(allow_inf_nan=False)] = 1e-5
     timeout: Annotated[PositiveFloat, Field(allow_inf_nan=False)] | None = None
     dims: dict[str, NonNegativeInt] = {}
+    static: bool = False
     inputs: dict[str, InputTable] = {}
     symptom: SymptomTable | None = None
     facts: FactsTable | None = None

@@ -60,6 +60,7 @@ def _feed(test: NodeTest) -> dict[str, Any]:
 
 def _cases(edition: str, test: NodeTest, oracle: Isolated) -> Iterator[Case]:
     inputs, expected = _feed(test), tuple(map(to_value, test.outputs))
+    _declare_what_is_fed(test.model, inputs)
     coarse = any(getattr(output, "dtype", "") == "bfloat16" for output in test.outputs)
     rtol = max(test.rtol, _BFLOAT16_RTOL) if coarse else test.rtol
     note = _second_opinion(test, expected, rtol, oracle)
@@ -76,6 +77,15 @@ def _cases(edition: str, test: NodeTest, oracle: Isolated) -> Iterator[Case]:
         case = onnx_case(case_id, CaseFile(title=title, rtol=rtol, atol=test.atol), model, inputs, expected)
         details = {"edition": edition, "note": note, "selector": ("--suite", "conformance", "-k", case_id)}
         yield case.model_copy(update={"info": case.info.model_copy(update=details)})
+
+
+def _declare_what_is_fed(model: onnx.ModelProto, inputs: dict[str, Any]) -> None:
+    """Four tests of 1.12 feed another shape than they declare, and TVM would be right to refuse that."""
+    for value in model.graph.input:
+        tensor, fed = value.type.tensor_type, inputs[value.name]
+        fixed = tensor.HasField("shape") and all(dim.HasField("dim_value") for dim in tensor.shape.dim)
+        if fixed:
+            onnx_models.declare_shapes(model, {value.name: fed})
 
 
 def _second_opinion(test: NodeTest, expected: tuple[Value, ...], rtol: float, oracle: Isolated) -> str | None:

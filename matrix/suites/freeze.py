@@ -63,10 +63,12 @@ def _freeze(folder: Path, files: dict[str, Path], table: CaseFile, case_id: str)
         path = fetch_model(table.download) if table.download else files[present[0]]
         model = _build_model(path) if path.suffix == ".py" else onnx_models.load_model(path)
         inputs = model_inputs(model, table, folder)
+        if table.static:
+            onnx_models.declare_shapes(model, inputs)
         expected = _expected_by_numpy(files, table, inputs) if "expected.py" in files else None
         return [onnx_case(case_id, table, model, inputs, expected)]
-    if table.tune or table.dims:
-        raise BadInput("[tune] and [dims] are only for ONNX models")
+    if table.tune or table.dims or table.static:
+        raise BadInput("[tune], [dims] and static are only for ONNX models")
     if present == ["script.py"]:
         return [script_case(case_id, table, read_source(files["script.py"]))]
     inputs = {name: make_input(name, entry, folder) for name, entry in table.inputs.items()}

@@ -1,6 +1,5 @@
 """Takes ONNX's node tests from pinned onnx packages."""
 
-import functools
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -42,10 +41,8 @@ def _generated(edition: str) -> Iterator[NodeTest]:
 
     if not onnx.__version__.startswith(f"{edition}."):
         raise Broken(f"The {edition} edition needs onnx {edition}, and {onnx.__version__} is installed.")
-    # A few generators leave their random numbers unseeded, which would make each machine's suite differ.
-    seeded = functools.partial(_seeded_generator, np.random.default_rng)
-    np.random.seed(0)
-    with warnings.catch_warnings(action="ignore"), mock.patch("numpy.random.default_rng", seeded):
+    # Two tests feed uninitialised arrays, which would make each machine's suite differ.
+    with warnings.catch_warnings(action="ignore"), mock.patch("numpy.empty", np.zeros):
         tests = collect_testcases()
     for test in tests:
         assert test.model and test.data_sets
@@ -53,10 +50,6 @@ def _generated(edition: str) -> Iterator[NodeTest]:
         yield NodeTest(
             test.name, test.model, list(map(_plain, inputs)), list(map(_plain, outputs)), test.rtol, test.atol
         )
-
-
-def _seeded_generator(make: Any, seed: Any = None) -> Any:
-    return make(0 if seed is None else seed)
 
 
 def _plain(value: Any) -> Any:

@@ -129,6 +129,14 @@ def _attribute_texts(attribute: onnx.AttributeProto) -> list[str]:
     return [number, ", ".join(map(str, attribute.ints[:16])), attribute.s[:80].decode(errors="replace")]
 
 
+def declare_shapes(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> None:
+    """Make the model declare the very shapes of these inputs."""
+    for value in model.graph.input:
+        if value.name in inputs:
+            dtype, shape = value.type.tensor_type.elem_type, inputs[value.name].shape
+            value.type.CopyFrom(onnx.helper.make_tensor_type_proto(dtype, shape))
+
+
 def with_constants(model: onnx.ModelProto, constants: Mapping[str, Any]) -> onnx.ModelProto:
     """A copy in which these inputs are initializers."""
     copy = onnx.ModelProto()
