@@ -1,0 +1,2 @@
+def expected(x):
+    return x.argmax(axis=1).astype("int32")

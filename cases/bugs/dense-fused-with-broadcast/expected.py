@@ -1,0 +1,2 @@
+def expected(x, w, gate):
+    return abs(gate)[:, None] + abs(gate) * (x @ w.T)

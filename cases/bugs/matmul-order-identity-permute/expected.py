@@ -1,0 +1,2 @@
+def expected(a, b, c):
+    return a @ b @ c

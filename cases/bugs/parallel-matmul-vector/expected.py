@@ -1,0 +1,2 @@
+def expected(x, a, b):
+    return x @ a - x @ b

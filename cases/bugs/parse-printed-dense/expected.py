@@ -1,0 +1,2 @@
+def expected(x, w):
+    return x @ w.T

@@ -1,0 +1,2 @@
+def expected(x, sizes):
+    return x.reshape(sizes)
