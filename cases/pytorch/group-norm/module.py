@@ -1,0 +1,9 @@
+from torch import nn
+
+
+def build():
+    norm = nn.GroupNorm(2, 4)
+    # The initial ones and zeros would hide a lost parameter.
+    for value in (norm.weight, norm.bias):
+        nn.init.uniform_(value, 0.5, 1.5)
+    return nn.Sequential(norm)
