@@ -14,7 +14,9 @@ RELAY_BUILD, RELAX_BUILD = "0.19-xtc", "0.27"
 
 
 def environment(**extra):
-    return {**os.environ, "PYTHONPATH": str(ROOT), **{name: str(value) for name, value in extra.items()}}
+    given = {name: str(value) for name, value in extra.items()}
+    path = os.pathsep.join(filter(None, [str(ROOT), given.get("PYTHONPATH")]))
+    return {**os.environ, **given, "PYTHONPATH": path}
 
 
 def tvm_matrix(*arguments, cwd=None, status=0, **env):

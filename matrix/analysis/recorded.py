@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from matrix.catalog.selection import canonical_id
 from matrix.errors import BadInput, suggest
 from matrix.files import PACKAGE
 from matrix.model import CaseInfo, Record
@@ -16,20 +17,28 @@ def recorded_ids() -> list[str]:
     return list(read_builds(PUBLISHED)) if (PUBLISHED / RECORD_FILE).exists() else []
 
 
+def choose_recorded(terms: Sequence[str]) -> list[str]:
+    """The recorded builds that ids, or `all`, name."""
+    known = recorded_ids() if terms else []
+    if "all" in map(str.lower, terms):
+        return known
+    names = [canonical_id(term) for term in terms]
+    for name in names:
+        if name not in known:
+            raise BadInput(f"There are no recorded results for '{name}'. {suggest(name, known)}")
+    return names
+
+
 def with_recorded(record: Record | None, ids: Sequence[str] | None = None) -> Record:
     """Add the recorded columns of `ids`, or of every build that the record has not measured itself.
 
     Only cases that still stand as they were recorded are added: those of `record`, or with no record,
     today's cases. Today's expectations judge them.
     """
-    known = recorded_ids()
-    for name in ids or ():
-        if name not in known:
-            raise BadInput(f"There are no recorded results for '{name}'. {suggest(name, known)}")
     measured = (
         {name for name, build in record.builds.items() if build.status != "not-run"} if record else set()
     )
-    wanted = set(known if ids is None else ids) - measured
+    wanted = set(recorded_ids() if ids is None else choose_recorded(ids)) - measured
     if not wanted:
         return record or Record({}, {}, {}, {})
     published = read_record(PUBLISHED, wanted)

@@ -27,6 +27,7 @@ _COMMANDS = {
     "doctor": "builds:doctor",
     "merge": "results:merge",
     "report": "run:report",
+    "archive": "run:archive",
     "compare": "results:compare",
     "check": "results:check",
     "accept": "results:accept",
