@@ -126,6 +126,8 @@ class BuildTable(Table):
         given = [name for name in _SOURCES if getattr(self, name)]
         if len(given) > 1 and given != ["conda", "wheels"]:
             raise ValueError(f"a build has one source, but this has {' and '.join(given)}")
+        if self.ref and given and not self.dockerfile:
+            raise ValueError(f"a ref is for a Dockerfile, but this build has {given[0]}")
         return self
 
 
@@ -137,6 +139,9 @@ class Build(BuildTable):
         known = {"id", "release", "kind", "origin", "frontends", "caveats"}
         declared = {"commit", "optimisation", "patched"}
         return BuildInfo(**{name: getattr(self, name) for name in known | declared})
+
+    def env_with(self, site_packages: str) -> dict[str, str]:
+        return {name: value.replace("{site-packages}", site_packages) for name, value in self.env.items()}
 
     @property
     def how_to_get(self) -> str:

@@ -20,6 +20,9 @@ REPOSITORY = "tvm-matrix"
 def repository_in(registry: str) -> str:
     """Where a registry, or a folder in one, keeps our images."""
     path = re.sub(r"^https?://", "", registry.strip()).rstrip("/").removesuffix(f"/{REPOSITORY}")
+    # Docker would take a name with no host for an account on the public registry.
+    if not re.match(r"localhost\b|[^/]*[.:]", path):
+        raise ValueError("it must begin with the registry's host, as in registry.example.com/team")
     try:
         return check_image_name(f"{path}/{REPOSITORY}")
     except ValueError:
@@ -39,6 +42,11 @@ class Config(Table):
     conda_channel: str = "conda-forge"
     locks: Path | None = None
     builds: dict[str, BuildTable] = {}
+
+    def required_registry(self) -> str:
+        if self.registry:
+            return self.registry
+        raise BadInput(f'No registry is set. Give --registry, or set registry = "..." in {config_path()}.')
 
     @field_validator("builds", mode="before")
     @classmethod
@@ -64,8 +72,8 @@ def config_path() -> Path:
     return Path(os.environ.get("TVM_MATRIX_CONFIG") or "matrix.toml").expanduser().absolute()
 
 
-def read_config() -> Config:
-    """The settings, with absolute paths. Variables of the environment override the file."""
+def read_config(**options: str | None) -> Config:
+    """The settings, with absolute paths. Options override variables, and variables the file."""
     path = config_path()
     config = read_table(path, Config) if path.exists() or os.environ.get("TVM_MATRIX_CONFIG") else Config()
     update = _paths_from(path.parent, config, "dockerfile", "context", "locks")
@@ -73,11 +81,12 @@ def read_config() -> Config:
     update["conda_channel"] = _channel(config.conda_channel, path.parent)
     for name, check in (("registry", repository_in), ("base_image", check_image_name)):
         variable = f"TVM_MATRIX_{name.upper()}"
-        if value := os.environ.get(variable):
+        if value := options.get(name) or os.environ.get(variable):
             try:
                 update[name] = check(value)
             except ValueError as error:
-                raise BadInput(f"{variable}: {error}") from None
+                place = f"--{name.replace('_', '-')}" if options.get(name) else variable
+                raise BadInput(f"{place}: {error}") from None
     return config.model_copy(update=update)
 
 

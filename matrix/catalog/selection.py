@@ -128,7 +128,7 @@ def _declared(name: str, table: BuildTable, config: Config) -> Build:
 def _through_dockerfile(name: str, table: BuildTable, config: Config, release: str | None) -> dict[str, Any]:
     dockerfile = table.dockerfile or config.dockerfile
     if not dockerfile:
-        raise BadInput(f'{name} needs your Dockerfile. Set dockerfile = "PATH" in {config_path()}.')
+        raise BadInput(f'{config_path()}: {name} needs your Dockerfile. Set dockerfile = "PATH" there.')
     if not (table.ref or release):
         raise BadInput(f"{config_path()}: the build {name} needs a ref, the git tag or commit to build.")
     fields: dict[str, Any] = {"dockerfile": dockerfile}
@@ -139,7 +139,12 @@ def _through_dockerfile(name: str, table: BuildTable, config: Config, release: s
     if table.ref:
         # A commit on the way to a release may lack a frontend that the release has.
         fields["frontends"] = ()
-    return fields if release else {**fields, "requires": _ANY_RELEASE_REQUIRES}
+    if not release:
+        fields["requires"] = _ANY_RELEASE_REQUIRES
+    elif (like := nearest_release(release)).wheels and like.tested:
+        # The catalog leaves this to the official wheel, which the Dockerfile may not use.
+        fields["requires"] = (*like.requires, "apache-tvm-ffi")
+    return fields
 
 
 def _origin(build: Build) -> str:

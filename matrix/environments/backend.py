@@ -7,6 +7,8 @@ from matrix.catalog.builds import Build
 
 Say: TypeAlias = Callable[[str], None]
 
+FIXED_VARIABLES = {"LC_ALL": "C.UTF-8", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1"}
+
 
 class Channel(Protocol):
     """The standard input and output of a running Python."""

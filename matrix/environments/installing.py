@@ -1,15 +1,15 @@
 """Installs that are either whole or absent, even when they fail or are killed."""
 
 import glob
-import re
 import shutil
 import subprocess
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock
 
+from matrix.catalog.index import redact
 from matrix.errors import Broken
 
 _SHOWN_LINES = 15
@@ -47,9 +47,11 @@ def _install_afresh(path: Path, install: Callable[[Path], None]) -> None:
     path.symlink_to(folder.name)
 
 
-def run_installer(command: Sequence[str], text: str = "") -> None:
+def run_installer(command: Sequence[str], text: str = "", env: Mapping[str, str] | None = None) -> None:
     # From the root, so that no project in the user's folder configures uv.
-    done = subprocess.run(command, input=text, cwd="/", capture_output=True, text=True, errors="replace")
+    done = subprocess.run(
+        command, input=text, cwd="/", env=env, capture_output=True, text=True, errors="replace"
+    )
     if done.returncode:
         tail = "\n".join((done.stdout + done.stderr).strip().splitlines()[-_SHOWN_LINES:])
-        raise Broken(f"The install failed:\n{re.sub(r'(?<=://)[^/ ]+@', '***@', tail)}")
+        raise Broken(f"The install failed:\n{redact(tail)}")

@@ -12,11 +12,12 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from matrix.catalog.builds import Build
-from matrix.catalog.locks import Lock, lock_of
-from matrix.environments.backend import Channel, Environment, Say
+from matrix.catalog.locks import Lock, existing_lock, lock_of
+from matrix.environments.backend import FIXED_VARIABLES, Channel, Environment, Say
 from matrix.environments.installing import install_once, is_installed, run_installer
+from matrix.environments.packages import download_size, install_wheels
 from matrix.environments.process import ProcessChannel
-from matrix.environments.pythons import find_python
+from matrix.environments.pythons import conda_python, find_python
 from matrix.errors import Unavailable
 from matrix.files import cache_folder, digest
 
@@ -30,7 +31,6 @@ _PASSED_TO_ATTACHED = (
     "CUDA_HOME",
     "PYENV_VERSION",
 )
-_FIXED = {"LC_ALL": "C.UTF-8", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1"}
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,16 @@ class LocalEnvironment:
 
 class LocalBackend:
     def pending_work(self, build: Build, extra: str | None) -> str | None:
-        if build.install:
+        if build.source in ("install", "image", "dockerfile"):
             return None
-        lock = lock_of(build, extra)
-        return None if is_installed(_folder(build, lock)) else f"{lock.download_bytes / 1e6:.0f} MB"
+        lock = existing_lock(build, extra)
+        return None if lock and is_installed(_folder(build, lock)) else download_size(lock)
 
     def provision(self, build: Build, extra: str | None, say: Say) -> Environment:
         if build.install:
             return _attach(build, build.install)
+        if build.source in ("image", "dockerfile"):
+            raise Unavailable(f"It comes from {build.origin}, so it needs Docker. Use --backend docker.")
         if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
             raise Unavailable(
                 f"The locks are for x86-64 Linux. Attach an install: --tvm {build.id}=/path/to/python"
@@ -69,8 +71,7 @@ class LocalBackend:
         lock = lock_of(build, extra)
         folder = install_once(_folder(build, lock), lambda fresh: _install(build, lock, fresh, say))
         packages = folder / "lib" / f"python{build.python}" / "site-packages"
-        own = {name: value.replace("{site-packages}", str(packages)) for name, value in build.env.items()}
-        env = {**_from_host(_PASSED), **_FIXED, **own}
+        env = {**_from_host(_PASSED), **FIXED_VARIABLES, **build.env_with(str(packages))}
         return LocalEnvironment(
             folder / "bin" / "python", env, key=digest(lock.text, build.python, build.env)
         )
@@ -81,21 +82,15 @@ def _folder(build: Build, lock: Lock) -> Path:
 
 
 def _install(build: Build, lock: Lock, folder: Path, say: Say) -> None:
-    python = find_python(build.python, say)
-    uv = [find_uv_bin(), "--quiet"]
-    run_installer([*uv, "venv", "--no-project", f"--python={python}", str(folder)])
-    options = [
-        "--require-hashes",
-        "--no-deps",
-        "--only-binary=:all:",
-        f"--python={folder / 'bin' / 'python'}",
-    ]
-    run_installer([*uv, "pip", "install", *options, "--requirements=-"], lock.text)
+    python = conda_python(lock.conda) if lock.conda else find_python(build.python, say)
+    venv = [find_uv_bin(), "--quiet", "venv", "--no-project", f"--python={python}", str(folder)]
+    run_installer([*venv, "--system-site-packages"] if lock.conda else venv)
+    install_wheels(lock, build, [f"--python={folder / 'bin' / 'python'}"])
     say(f"Installed {build.id}.")
 
 
 def _attach(build: Build, python: Path) -> Environment:
-    env = {**_from_host(_PASSED + _PASSED_TO_ATTACHED), **_FIXED, **build.env}
+    env = {**_from_host(_PASSED + _PASSED_TO_ATTACHED), **FIXED_VARIABLES, **build.env}
     if "PYTHONPATH" in env:
         env["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, env["PYTHONPATH"].split(os.pathsep)))
     # Cells have another home, and the install is not ours to write to.

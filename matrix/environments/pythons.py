@@ -3,28 +3,17 @@
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from uv import find_uv_bin
 
+from matrix.catalog.conda import CondaPackage
+from matrix.catalog.locks import tool_lock
 from matrix.environments.backend import Say
-from matrix.environments.installing import install_once, run_installer
-from matrix.files import cache_folder
-
-# A process of its own, which leaves abruptly, because py-rattler aborts at interpreter exit.
-_CONDA_INSTALL = """
-import asyncio, os, sys
-from rattler import VirtualPackage, install, solve
-async def main(prefix, cache, *specs):
-    records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
-    await install(records, prefix, cache_dir=cache, show_progress=False)
-try:
-    asyncio.run(main(*sys.argv[1:]))
-except Exception as error:
-    print(error, file=sys.stderr, flush=True)
-    os._exit(1)
-os._exit(0)
-"""
+from matrix.environments.installing import install_once
+from matrix.environments.packages import install_conda
+from matrix.files import cache_folder, digest
 
 
 def find_python(version: str, say: Say) -> Path:
@@ -56,9 +45,12 @@ def _nearby(version: str) -> Path | None:
 def _from_conda_forge(version: str, say: Say) -> Path:
     def install(prefix: Path) -> None:
         say(f"Python {version} is not on this machine. Getting it from conda-forge.")
-        downloads = cache_folder() / "conda"
-        run_installer(
-            [sys.executable, "-c", _CONDA_INSTALL, str(prefix), str(downloads), f"python={version}"]
-        )
+        install_conda(tool_lock(f"python-{version}").conda, prefix)
 
     return install_once(cache_folder() / "pythons" / version, install) / "bin" / "python"
+
+
+def conda_python(packages: Sequence[CondaPackage]) -> Path:
+    """The Python of an environment with these packages."""
+    path = cache_folder() / "pythons" / f"conda-{digest(packages)[:12]}"
+    return install_once(path, lambda prefix: install_conda(packages, prefix)) / "bin" / "python"

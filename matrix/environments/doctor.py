@@ -1,0 +1,145 @@
+"""Checks what a run depends on, and says how to mend what is amiss."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from matrix.catalog.builds import OFFICIAL_PACKAGE
+from matrix.catalog.config import REPOSITORY, Config
+from matrix.catalog.index import newest_official
+from matrix.catalog.locks import COMPILER, tool_lock
+from matrix.environments.containers.channel import output_of
+from matrix.environments.containers.engine import Engine
+from matrix.environments.packages import check_reachable
+from matrix.errors import Broken
+from matrix.files import cache_folder
+
+# What the default builds take, and what is too little for any one build.
+_ENOUGH_BYTES, _TOO_FEW_BYTES = 10 * 10**9, 10**9
+_ENGINE_SECONDS = 10
+
+
+class Finding(NamedTuple):
+    subject: str
+    # With a warning, runs work in part: locally, say, or without a GPU.
+    level: Literal["ok", "warning", "failed"]
+    text: str
+    remedy: str = ""
+
+
+def examine(config: Config) -> Iterator[Finding]:
+    engine = None
+    try:
+        engine = Engine(_ENGINE_SECONDS)
+        yield _engine(engine)
+        yield _base_image(engine, config.base_image)
+        if config.registry:
+            yield _registry(engine, config.registry)
+    except Broken as error:
+        remedy = "Start Docker, or point DOCKER_HOST or `docker context use` at an engine."
+        if "Permission denied" in str(error):
+            remedy = "Join the docker group with `sudo usermod -aG docker $USER`, and log in again."
+        yield Finding("engine", "warning", str(error), f"{remedy} Until then, builds run locally.")
+    yield _cache_disk()
+    with contextlib.suppress(Broken, OSError):
+        if engine and engine.api.base_url == "http+docker://localhost":
+            root = Path(engine.info["DockerRootDir"])
+            yield _room("engine disk", root, "Free some with `tvm-matrix clean --only images`.")
+    yield _gpu(engine, config.base_image)
+    yield _index()
+    yield _conda()
+
+
+def _engine(engine: Engine) -> Finding:
+    info = engine.info
+    text = f"Docker {info['ServerVersion']} on {info['OSType']} {info['Architecture']}"
+    if (info["OSType"], info["Architecture"]) != ("linux", "x86_64"):
+        return Finding("engine", "warning", text, "The builds are for x86-64 Linux. Use such an engine.")
+    if not (info.get("MemoryLimit") and info.get("PidsLimit")):
+        remedy = "Give the engine the memory and pids controllers of cgroups."
+        return Finding("engine", "warning", f"{text} cannot limit memory and processes", remedy)
+    return Finding("engine", "ok", text)
+
+
+def _base_image(engine: Engine, name: str) -> Finding:
+    if engine.find(name):
+        return Finding("base image", "ok", f"{name} is on the engine")
+    try:
+        engine.check_pullable(name)
+    except Broken as error:
+        remedy = (
+            "Give the engine a proxy or a mirror, or set base_image in matrix.toml to an image that you have."
+        )
+        return Finding("base image", "warning", str(error), remedy)
+    return Finding("base image", "ok", f"{name} can be pulled")
+
+
+def _registry(engine: Engine, repository: str) -> Finding:
+    try:
+        engine.check_pullable(f"{repository}:{REPOSITORY}")
+    except Broken as error:
+        # No image has that tag, so "unknown" is the answer of a registry that works.
+        if not any(word in str(error) for word in ("unknown", "not found")) or "x509" in str(error):
+            remedy = "Check `registry` in matrix.toml, and run `docker login`."
+            return Finding("registry", "warning", str(error), remedy)
+    return Finding("registry", "ok", f"{repository} answers")
+
+
+def _cache_disk() -> Finding:
+    folder, remedy = cache_folder(), "Set TVM_MATRIX_CACHE to another folder"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        return Finding("disk", "failed", f"Cannot write to {folder}: {error.strerror}.", f"{remedy}.")
+    return _room("disk", folder, f"{remedy}, or run `tvm-matrix clean`.")
+
+
+def _room(subject: str, folder: Path, remedy: str) -> Finding:
+    free = shutil.disk_usage(folder).free
+    text = f"{free / 1e9:.1f} GB free in {folder}"
+    if free >= _ENOUGH_BYTES:
+        return Finding(subject, "ok", text)
+    return Finding(subject, "failed" if free < _TOO_FEW_BYTES else "warning", text, remedy)
+
+
+def _gpu(engine: Engine | None, image: str) -> Finding:
+    query = ["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"]
+    with contextlib.suppress(Broken):
+        if engine and engine.find(image) and (cards := output_of(engine, image, query, gpu=True)[0].strip()):
+            return Finding("GPU", "ok", f"{cards}, in containers")
+    try:
+        done = subprocess.run(query, capture_output=True, text=True, timeout=30, check=True)
+    except (OSError, subprocess.SubprocessError):
+        remedy = "To run them, install NVIDIA's driver on a machine with a card."
+        return Finding("GPU", "warning", "None found, so CUDA cells only compile.", remedy)
+    cards = done.stdout.strip().replace(os.linesep, "; ")
+    if engine and (engine.find(image) or "nvidia" not in engine.info.get("Runtimes", ())):
+        remedy = "Install the NVIDIA Container Toolkit and restart Docker, or use --backend local."
+        return Finding("GPU", "warning", f"{cards}, but the engine does not offer it.", remedy)
+    return Finding("GPU", "ok", cards)
+
+
+def _index() -> Finding:
+    remedy = "Check the network and HTTPS_PROXY, or set PIP_INDEX_URL or UV_DEFAULT_INDEX to a mirror."
+    try:
+        version = newest_official("", candidates=False)
+    except Broken as error:
+        return Finding("index", "failed", str(error), remedy)
+    if version is None:
+        return Finding("index", "failed", f"The package index has no {OFFICIAL_PACKAGE}.", remedy)
+    return Finding("index", "ok", f"It has {OFFICIAL_PACKAGE} {version}")
+
+
+def _conda() -> Finding:
+    try:
+        check_reachable(tool_lock(COMPILER).conda[0])
+    except Broken as error:
+        problem, _, remedy = str(error).rpartition("\n")
+        return Finding("conda-forge", "warning", problem, f"Images and missing Pythons need it. {remedy}")
+    return Finding("conda-forge", "ok", "It answers")
