@@ -35,7 +35,7 @@ def redact(text: str) -> str:
 def pip_settings() -> dict[str, str]:
     """What pip would read from its files and variables, the later overriding the earlier."""
     chosen = os.environ.get("PIP_CONFIG_FILE")
-    files = [
+    files: list[str | Path] = [
         "/etc/xdg/pip/pip.conf",
         "/etc/pip.conf",
         os.path.expanduser("~/.pip/pip.conf"),

@@ -79,7 +79,7 @@ class Engine:
 
     def find(self, name: str) -> Image | None:
         with failing_as(f"Could not look for the image {name}"), contextlib.suppress(NotFound):
-            found = self.api.inspect_image(name)
+            found = self.api.inspect_image(name)  # type: ignore[no-untyped-call]
             settings = found.get("Config") or {}
             env = dict(text.partition("=")[::2] for text in settings.get("Env") or ())
             return Image(name, found["Id"], settings.get("Labels") or {}, env)
@@ -93,7 +93,7 @@ class Engine:
     def check_pullable(self, name: str) -> None:
         """Asks the registry, within the time that the engine was given to answer."""
         with failing_as(f"The image {name} cannot be pulled"):
-            self._quick.inspect_distribution(name)
+            self._quick.inspect_distribution(name)  # type: ignore[no-untyped-call]
 
     def pull(self, name: str) -> Image:
         with failing_as(f"The image {name} cannot be pulled"):
@@ -117,6 +117,11 @@ class Engine:
     def remove(self, name: str) -> None:
         with failing_as(f"Could not remove {name}"), contextlib.suppress(NotFound):
             self.api.remove_image(name)
+
+    def remove_if_nameless(self, image: Image) -> None:
+        with contextlib.suppress(Broken), failing_as(f"Could not remove the earlier {image.name}"):
+            if not self.api.inspect_image(image.id)["RepoTags"]:  # type: ignore[no-untyped-call]
+                self.remove(image.id)
 
     def _tag(self, name: str, alias: str) -> None:
         with failing_as(f"Could not tag {alias}"):

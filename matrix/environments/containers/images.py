@@ -67,7 +67,7 @@ class Images:
             say(f"Building {name}.")
             image = self._build(build, extra, say, afresh)
             if earlier and earlier.id != image.id:
-                self._remove_if_nameless(earlier)
+                self.engine.remove_if_nameless(earlier)
             return image
 
     def pull(self, build: Build, extra: str | None, say: Say) -> Image:
@@ -158,11 +158,6 @@ class Images:
                 return image
             found = found or layers.examine(self.engine, parent)
             return layers.add_tools(self.engine, parent, tag, conda, compiler=not found.compiler)
-
-    def _remove_if_nameless(self, image: Image) -> None:
-        with contextlib.suppress(Broken), failing_as("Could not remove the image that was replaced"):
-            if not self.engine.api.inspect_image(image.id)["RepoTags"]:
-                self.engine.remove(image.id)
 
 
 def _conda_of(build: Build, lock: Lock | None = None) -> Lock:
