@@ -76,9 +76,9 @@ class Reading:
     @cached_property
     def kind(self) -> Finding:
         prose = self.sentence.prose
-        if self.sentence.words < (2 if self.declines else MIN_WORDS):
-            return Finding(False, "No sentence says what is wrong.")
         concrete = bool(self.facts.values) and self.telling
+        if self.sentence.words < (2 if self.declines or self.telling else MIN_WORDS):
+            return Finding(False, "No sentence says what is wrong.")
         if self.stray and not concrete:
             return Finding(False, "The error is about TVM's own Python code.")
         if (term := jargon(prose)) and not concrete and not self.declines:
@@ -200,7 +200,11 @@ class Reading:
         kind, operator, values = self.kind.met, self.operator.met, self.values.met
         if not kind:
             # Hints from which a user may guess the kind of fault.
-            return 1 + bool(operator) + bool(values and self.facts.values and not (self.stray and operator))
+            return (
+                1
+                + bool(operator)
+                + bool(values and self.facts.values and self.telling and not (self.stray and operator))
+            )
         if not (operator or self.telling or self.values.met or self.declines):
             return 2
         if values is not False and self.place.met and self.readable.met and self.deliberate.met:

@@ -14,7 +14,7 @@ _TOKEN = re.compile(rf"{NUMBER}|\w++")
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*+")
 # Digits that count something else: `shape[1]`, `dim 0`, `#2`, `%3`.
 _ORDINAL = re.compile(
-    r"(?<=[a-z_])(?<!Tensor)\[\d\]|\b(?:at dim|dimension|argument|version) \d\b(?! [a-z]{2} )|[#%]\d{1,4}"
+    r"(?<=[a-z_])(?<!Tensor)\[\d\]|\b(?:at dim|dimension|argument|version) \d\b(?! [a-z]{2} )|[#%]\d{1,4}|(?:\(|, )\d{1,2}: "
 )
 _DTYPE = re.compile(DTYPE)
 # Names that are also words of TVM's messages.

@@ -47,8 +47,9 @@ _JARGON = re.compile(
     r"\w::\w|\b(?:relax|relay|tirx?|ir|ffi|runtime|te)\.(?:expr\.)?[A-Z]\w|\b[A-Z]\w{1,40}(?:Node"
     r"|Obj|Ref)\b|nullptr"
     r"|\bNoneType\b|[Ii]nternal error|struct_info|checked_type|\btvmgen_|\bT_[a-z]|\bfused_"
+    r"|^Divide by zero|^indexing -?\d{1,9} on an array|^Index out of range"
     r"|\b(?:PrimExpr|PrimFunc|IntImm|Downcast|PackedFunc|CodeGen\w{0,20}|LLVM|[Ii]ntrinsics?"
-    r"|lowered|ObjectRef)\b"
+    r"|lowered|ObjectRef|emit_te)\b"
 )
 
 
@@ -104,7 +105,8 @@ def has_subject(text: str) -> bool:
 
 
 def jargon(text: str) -> str | None:
-    match = _JARGON.search(text)
+    """An internal term in the first sentence. Later ones only add detail."""
+    match = _JARGON.search(text.partition(". ")[0])
     return match[0] if match else None
 
 
