@@ -44,7 +44,8 @@ def assess(capture: Capture, facts: Facts) -> Assessment:
     cause = fatal or (None if capture.exception_name == "AssertionError" else best)
     if best is None:
         best = Reading(Diagnostic("", "exception"), output, capture, facts)
-    silent = not (best.text or capture.exception_type or output.stream_frames or output.converting)
+    traces = capture.exception_type or output.stream_frames or output.converting or best.sentence.condition
+    silent = best.grade == 1 and not (traces or (best.text and capture.signal))
     return Assessment(
         grade=0 if silent else best.grade,
         criteria=best.criteria(),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from matrix.judge.messages.capture import Capture, Frame, frames
 from matrix.judge.messages.facts import name_in, operator_in, values_in, without_ordinals
-from matrix.judge.messages.split import Diagnostic, Output
+from matrix.judge.messages.split import CHECKER_TYPES, Diagnostic, Output
 from matrix.judge.messages.text import DTYPE, NUMBER, shorten
 from matrix.judge.messages.wording import declines, has_subject, is_stray, jargon, sentence
 from matrix.model import Criterion, Facts
@@ -23,13 +23,14 @@ _ANY_VALUE = re.compile(rf"{DTYPE}|{NUMBER}|(?<=['\"`])[\w.]{{1,40}}(?=['\"`])|(
 _ANY_OPERATOR = re.compile(
     r"\bOp\(([\w.]{1,60})\)|OpType: (\w{1,60})|frontend \w{1,20}: (\w{1,60})"
     r"|\bR\.((?:nn\.)?(?!shape)[a-z]\w{1,40})\("
-    r"|\b[Oo]perator ([A-Z]\w{1,40})|^(?!It |This |Function )([\w.]{2,40}):? (?:requires|expects|with|only|does)\b"
+    r"|\b[Oo]perator ([A-Z]\w{1,40})"
+    r"|^(?!It |This |Function )([\w.]{2,40}):? (?:requires|expects|with|only|does)\b"
 )
 _MARKED_OPERATOR = re.compile(r"([\w.]{1,60})\(")
 _ANY_NAME = re.compile(
     r"Name: (?!OpType)(\S{1,80})|param=(\w{1,80})|function (\w{1,80}) (?:expects|requires)"
 )
-_INPUT_NAME = re.compile(r"(?:^\[|, )(?!None)([A-Za-z_]\w{0,80})[,\]]")
+_INPUT_NAME = re.compile(r"(?:^\[|, )(?!None|[lg]v\d*\b)([A-Za-z_]\w{0,80})[,\]]")
 _RECORD = re.compile(r"\b[A-Z]\w{1,40}\(\w{1,20}=[^=]{1,80}, \w{1,20}=[^=]{1,80}, \w{1,20}=")
 
 
@@ -149,17 +150,19 @@ class Reading:
     def deliberate(self) -> Finding:
         if self.capture.signal:
             return Finding(False, f"The process dies of {self.capture.signal}.")
+        if not self.capture.exception_type and not (self.diagnostic.is_fatal and self.text):
+            return Finding(False, "TVM raises no error.")
         if not self.diagnostic.is_fatal and not self._confirmed():
             return Finding(False, "Only a warning explains it; the error itself is about something else.")
         if self.stray:
             return Finding(False, f"A stray {self.capture.exception_name or 'Python error'}.")
         if self.sentence.words < 2:
-            return Finding(False, "A bare assertion.")
+            return Finding(False, "A bare assertion, with no message of its own.")
         return Finding(True, "A check with its own message.")
 
     def _confirmed(self) -> bool:
         """Whether the error that ends the run is about the same thing as this warning."""
-        if self.capture.exception_name in ("ValidationError", "InferenceError"):
+        if self.capture.exception_name in CHECKER_TYPES:
             return True
         fatal = [other.text for other in self.output.diagnostics if other.is_fatal]
         return any(values_in(text, self.given) for text in fatal) or any(
@@ -200,11 +203,9 @@ class Reading:
         kind, operator, values = self.kind.met, self.operator.met, self.values.met
         if not kind:
             # Hints from which a user may guess the kind of fault.
-            return (
-                1
-                + bool(operator)
-                + bool(values and self.facts.values and self.telling and not (self.stray and operator))
-            )
+            where = bool(operator or self.diagnostic.mark)
+            what = bool(values and self.facts.values and self.telling)
+            return 1 + (where or what) + (where and what and not self.stray)
         if not (operator or self.telling or self.values.met or self.declines):
             return 2
         if values is not False and self.place.met and self.readable.met and self.deliberate.met:

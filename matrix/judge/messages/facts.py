@@ -14,7 +14,8 @@ _TOKEN = re.compile(rf"{NUMBER}|\w++")
 _IDENTIFIER = re.compile(r"[A-Za-z]\w*+")
 # Digits that count something else: `shape[1]`, `dim 0`, `#2`, `%3`.
 _ORDINAL = re.compile(
-    r"(?<=[a-z_])(?<!Tensor)\[\d\]|\b(?:at dim|dimension|argument|version) \d\b(?! [a-z]{2} )|[#%]\d{1,4}|(?:\(|, )\d{1,2}: "
+    r"(?<=[a-z_])(?<!Tensor)\[\d\]|\b(?:at dim|dimension|argument|version) \d\b"
+    r"|[#%]\d{1,4}|(?:\(|, )\d{1,2}: "
 )
 _DTYPE = re.compile(DTYPE)
 # Names that are also words of TVM's messages.
@@ -66,7 +67,7 @@ def values_in(text: str, values: Sequence[str]) -> list[str]:
 
 
 def _squash(name: str) -> str:
-    return re.sub(r"[123]d(?=$|transpose)", "", name.lower().replace("_", ""))
+    return re.sub(r"[123]d(?=$|transpose)", "", name.removesuffix("Rel").lower().replace("_", ""))
 
 
 def operator_in(text: str, op: str) -> str | None:

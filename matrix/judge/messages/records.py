@@ -55,6 +55,8 @@ class _Facts(Frozen):
 class _Line(Frozen):
     """The fields that grading may see. A label is not among them."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     id: str | int
     exception_type: str | None = None
     exception_text: str | None = None

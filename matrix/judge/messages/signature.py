@@ -13,7 +13,7 @@ from matrix.model import Facts
 
 _OPERATOR = re.compile(r"\bOp\(([\w.]{1,60})\)")
 _QUOTED = re.compile(r"(?<!\w)'[^']{0,200}+'|\"[^\"]{0,200}+\"|`[^`]{0,200}+`")
-_VARIES = re.compile(rf"{DTYPE}|{NUMBER}|0x…|%\w++|\b[lg]v\d*+\b")
+_VARIES = re.compile(rf"{DTYPE}|{NUMBER}|0x…|[%@][\w.]++|\b[lg]v\d*+\b")
 # The first sentence states the rule that was broken. Later ones give the particulars.
 _SENTENCE_END = re.compile(r"(?<=[a-z]{2})\. |:? In particular| ==> ")
 _PIECE = re.compile(r"[(\[{]|[)\]}]|\w++")

@@ -63,7 +63,7 @@ _FATAL = re.compile(r"Check failed|\b\w{0,30}Error: ")
 _CHECKER = re.compile(
     r"==> Context: Bad node|\[(?:Shape|Type)InferenceError\]|Nodes in a graph must be|Graph must be in"
 )
-_CHECKER_TYPES = frozenset({"ValidationError", "InferenceError"})
+CHECKER_TYPES = frozenset({"ValidationError", "InferenceError"})
 
 
 class Mark(NamedTuple):
@@ -133,9 +133,9 @@ def statements(capture: Capture) -> list[str]:
 
 @lru_cache(maxsize=16)
 def split(capture: Capture) -> Output:
-    raised: Source = "checker" if capture.exception_name in _CHECKER_TYPES else "exception"
+    raised: Source = "checker" if capture.exception_name in CHECKER_TYPES else "exception"
     if _ANNOTATED in capture.exception_text:
-        blocks = list(_annotations(capture.exception_text))
+        blocks = list(_annotations(capture.exception_text)) or [_Block(raised, ["Error(s) have occurred."])]
     else:
         blocks = [_Block(raised)]
         for line in _prose_lines(capture.exception_text):
