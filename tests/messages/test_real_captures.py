@@ -56,6 +56,7 @@ def test_onnx_is_credited_for_what_its_checker_said(assessed):
     explained = assessed("starter/onnx_pool_no_kernel@0.21/onnx-relax")
     assert explained.credit == "onnx"
     assert explained.essential.startswith("Required attribute 'kernel_shape' is missing.")
+    assert assessed("extra/onnx-missing-output@0.27/relax").credit == "onnx"
     assert assessed("starter/onnx_add_shape@0.21/onnx-relax").credit == "tvm"
 
 
@@ -127,6 +128,7 @@ def test_a_mark_is_found_without_its_colour(real):
         ("bugs/resize-rank3@0.19-xtc/relax", True),
         ("bugs/trilu-runtime-diagonal@0.21-xtc/relax", True),
         ("bugs/split-runtime-sizes@0.19-xtc/relay", True),
+        ("extra/onnx-valid-dyntile@0.19-xtc/relax", True),
         ("bugs/min-two-constants@0.21-xtc/relax", False),
         ("bugs/resize-fractional-scale@0.7/relay", False),
         ("diagnostics/add-shapes@0.26/relax", False),

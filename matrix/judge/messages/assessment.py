@@ -50,7 +50,7 @@ def assess(capture: Capture, facts: Facts) -> Assessment:
         grade=0 if silent else best.grade,
         criteria=best.criteria(),
         essential=shorten(_essential(best), MAX_ESSENTIAL),
-        credit="onnx" if best.diagnostic.source == "checker" else "tvm",
+        credit="onnx" if best.diagnostic.source == "checker" or best.diagnostic.relayed else "tvm",
         signature=signature(cause.diagnostic if cause else None, capture, facts),
     )
 

@@ -32,6 +32,7 @@ _BOILERPLATE = re.compile(
     r"|(?:\w{1,40}: )?The source maps are not populated|(?:[\w.]{1,40}: )?one or more error diagnostics were)"
 )
 _METADATA_NOTE = "\n# Metadata omitted. Use show_meta=True in script() method to show it."
+_WARN_CALL = "  warnings.warn("
 _PYTHON_WARNING = re.compile(r"\S{1,400}?:\d{1,9}: (\w{0,40}Warning): ")
 _LOG = re.compile(r"(?:\[\d\d:\d\d:\d\d\] )?\S{1,400}?\.(?:cc|h|cpp|cu):\d{1,9}: ?(Warning: ?)?")
 _LOGGED_WARNING = re.compile(r"(?:WARNING|INFO|DEBUG|[Ww]arning)\b[:\w.]{0,60}+ ?")
@@ -87,6 +88,9 @@ class Diagnostic:
     mark: Mark | None = None
     dumped: int = 0  # characters of object dumps that were cut from the text
     printed_lines: int = 0  # lines of printed program around it
+    relayed: bool = (
+        False  # a warning made of a caught exception, which is how importers pass on the checker's
+    )
 
     @property
     def is_fatal(self) -> bool:
@@ -106,6 +110,7 @@ class _Block:
     lines: list[str] = field(default_factory=list)
     mark: Mark | None = None
     printed_lines: int = 0
+    relayed: bool = False
     in_program: bool = False
     shown: Mark | None = None  # the source line that carets on the next line would mark
 
@@ -150,10 +155,8 @@ def split(capture: Capture) -> Output:
         for line in _prose_lines(stream):
             if note := _CONVERTING.match(line):
                 converting = converting or Converting(note[1], line[note.end() :])
-            elif not _ROUTINE.search(line) and not line.startswith("  warnings.warn("):
-                lines.append(line)
             else:
-                lines.append("")
+                lines.append("" if _ROUTINE.search(line) else line)
         blocks += _stream_blocks(lines, "printed" if deferred else "warning")
     return Output(_distinct(blocks), converting, stream_frames)
 
@@ -178,6 +181,9 @@ def _stream_blocks(lines: list[str], loose: Source) -> list[_Block]:
     blocks = [_Block(loose)]
     in_warning = False
     for line in lines:
+        if line.startswith(_WARN_CALL):
+            blocks[-1].relayed = line.startswith(f"{_WARN_CALL}str(")
+            line = ""
         if prefix := _PYTHON_WARNING.match(line) or _LOGGED_WARNING.match(line) or _LOG.match(line):
             # Old releases log notes, warnings and errors with the same prefix.
             in_warning = "warning" in prefix[0].lower() or not _FATAL.search(line)
@@ -219,5 +225,7 @@ def _distinct(blocks: list[_Block]) -> tuple[Diagnostic, ...]:
         text = " ".join(_LABEL.sub("", unwrap(normalise(text))).split())
         source: Source = "checker" if _CHECKER.search(text) else block.source
         if text:
-            found.setdefault(text, Diagnostic(text, source, block.mark, dumped, block.printed_lines))
+            found.setdefault(
+                text, Diagnostic(text, source, block.mark, dumped, block.printed_lines, block.relayed)
+            )
     return tuple(found.values())

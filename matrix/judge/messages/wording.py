@@ -117,7 +117,8 @@ def says_unsupported(capture: Capture) -> bool:
         return True
     return any(
         diagnostic.is_fatal
-        and declines(diagnostic.text)
+        # One importer's sentence lacks its "not".
+        and (declines(diagnostic.text) or "are supported yet" in diagnostic.text)
         and not (_INTERPRETER.search(diagnostic.text) or is_stray(diagnostic, capture))
         for diagnostic in split(capture).diagnostics
     )
