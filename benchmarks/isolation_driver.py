@@ -1,0 +1,38 @@
+"""Runs cases inside a build with no supervision: as a script, or as pytest tests. See isolation.py."""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from tvm_matrix_probe import sandbox
+
+HERE = Path(__file__).absolute().parent
+sandbox.enter(tempfile.mkdtemp(dir=HERE))
+
+from tvm_matrix_probe import execute, stages  # noqa: E402 - after the sandbox has set TVM's variables
+
+# Imported before pytest forks, as a test file's own imports would be.
+execute.ADAPTERS[os.environ["FRONTEND"]].load()
+
+
+def test_case(index: int) -> None:
+    request = {
+        "program": json.loads((HERE / f"{index}.case").read_text()),
+        "frontend": os.environ["FRONTEND"],
+        "target": "cpu",
+    }
+    stage = bytearray(1)
+    seen = execute.execute(request, stages.Stages(stage))
+    (HERE / f"{index}.seen").write_text(json.dumps({"stage": (None, *stages.STAGES)[stage[0]], **seen}))
+
+
+def pytest_generate_tests(metafunc: Any) -> None:
+    metafunc.parametrize("index", range(len(list(HERE.glob("*.case")))))
+
+
+if __name__ == "__main__":
+    for number in sys.argv[1:]:
+        test_case(int(number))
