@@ -1,13 +1,14 @@
 import numpy as np
 import onnx
 
+# Momentum has no effect in inference, but at any other value onnx's reference evaluator applies it.
 GRAPH = """
 <ir_version: 4, opset_import: ["" : 9]>
 cnn_residual_block (float[1, 2, 4, 4] x) => (float[1, 2, 4, 4] y)
 <float[2] variance = {0.5, 1.5}>
 {
     first = Conv <kernel_shape = [3, 3], pads = [1, 1, 1, 1]> (x, first_kernel)
-    normal = BatchNormalization (first, scale, bias, mean, variance)
+    normal = BatchNormalization <momentum = 1.0> (first, scale, bias, mean, variance)
     active = Relu (normal)
     second = Conv <kernel_shape = [3, 3], pads = [1, 1, 1, 1]> (active, second_kernel)
     joined = Add (second, x)
