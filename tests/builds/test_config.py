@@ -112,7 +112,8 @@ def test_mistakes_name_the_file_and_the_cause(toml, said):
         ("RUN true\nCOPY --from=first /a /a\n# COPY . .", []),
         ("copy --chown=1 a.txt \\\n  src /to/", ["a.txt", "src", "src/b.txt"]),
         ('ADD ["./src/", "/to"]', ["src", "src/b.txt"]),
-        ("COPY src/${TVM_REF}.txt /to", ["src/b.txt"]),
+        ("COPY ${TVM_REF}.txt /to", ["a.txt"]),
+        ("COPY src/${OTHER}.txt /to", ["src/b.txt"]),
         ("COPY . /to", [".dockerignore", "Dockerfile", "a.txt", "src", "src/b.txt"]),
     ],
 )
@@ -122,7 +123,7 @@ def test_only_what_a_dockerfile_copies_is_its_context(dockerfile, lines, copied)
         Path(name).touch()
     Path(".dockerignore").write_text("# not these\n**/*.secret\n")
     dockerfile.write_text(f"FROM scratch\n{lines}\n")
-    assert copied_files(dockerfile, dockerfile.parent) == copied
+    assert copied_files(build_at_ref("a", "a", dockerfile)) == copied
 
 
 def test_a_source_changes_with_the_ref_and_the_copied_files_only(dockerfile):

@@ -25,11 +25,11 @@ def provision(term, backend="docker", said=None):
 
 @pytest.fixture
 def removing(engine):
-    """Names of images that the test made for itself."""
+    """How the names begin of images that the test made for itself."""
     names = []
     yield names
-    for name in names:
-        for tag in [tag for found in engine.images.list(name) for tag in found.tags]:
+    for tag in [tag for found in engine.api.images() for tag in found["RepoTags"] or ()]:
+        if tag.startswith(tuple(names)):
             engine.images.remove(tag)
 
 
@@ -42,9 +42,10 @@ def test_an_image_is_built_pushed_removed_pulled_and_run(engine, image, registry
     tvm_matrix("push", build)
     engine.images.remove(name)
     assert not engine.images.list(name)
-    tvm_matrix("pull", build)
+    said = tvm_matrix("run", build, *ONE_CELL, "--no-cache").stderr
+    assert "Pulled" in said and "Building" not in said
+    assert f"pulled {name}" in tvm_matrix("pull", build).stdout
     assert (engine.images.get(name).id, engine.images.get(name).tags) == (image.id, [name])
-    assert "Building" not in tvm_matrix("run", build, *ONE_CELL, "--no-cache").stderr
     assert read_cells(tmp_path / "out")["bugs/control-add", RELAX_BUILD, "relax", "cpu"]["outcome"] == "pass"
     # What a result records finds the very install again.
     first = provision(RELAX_BUILD)
@@ -52,7 +53,7 @@ def test_an_image_is_built_pushed_removed_pulled_and_run(engine, image, registry
 
 
 def test_a_private_index_leaves_no_password_and_an_unchanged_image_is_kept(engine, image, tmp_path, removing):
-    removing += ["tvm-matrix:test-toy-*", "tvm-matrix-test-derived"]
+    removing += ["tvm-matrix:test-toy-", "tvm-matrix-test-derived"]
     with Index(tmp_path / "index") as index:
         index.add("tvm-matrix-test-toy")
         toml = f'wheels = ["tvm-matrix-test-toy"]\nrequires = []\nindex = "{index.url}"\nenv = {{ A = "$b" }}'
@@ -78,7 +79,7 @@ def test_a_private_index_leaves_no_password_and_an_unchanged_image_is_kept(engin
 
 
 def test_a_dockerfile_gets_the_ref_and_a_failed_build_spares_the_others(engine, image, kept, removing):
-    removing += ["tvm-matrix:test-ref-*"]
+    removing += ["tvm-matrix:test-ref-"]
     if not list(kept.glob("wheels/apache_tvm-0.26.0-*.whl")):
         download = ["download", "--quiet", "--no-deps", f"--dest={kept / 'wheels'}", "apache-tvm==0.26.0"]
         subprocess.run([find_uv_bin(), "tool", "run", "pip", *download], check=True)

@@ -9,6 +9,7 @@ import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from string import Template
 from typing import Any
 
 from docker.utils import exclude_paths
@@ -29,7 +30,7 @@ def source_digest(build: Build) -> str:
     """Changes with the Dockerfile, its arguments and the files that it copies, and with nothing else."""
     assert build.dockerfile and build.context
     with failing_as(f"Could not read {build.dockerfile} and its context"):
-        paths = {name: build.context / name for name in copied_files(build.dockerfile, build.context)}
+        paths = {name: build.context / name for name in copied_files(build)}
         stamps = [(str(path), *_stamp(path.lstat())) for path in paths.values()]
         known, key = Cache("contexts", str), digest(stamps, list(paths))
         if not (content := known.get(key)):
@@ -43,7 +44,7 @@ def build_dockerfile(engine: Engine, build: Build, tag: str, network: str | None
     with failing_as(f"Could not read the context of {build.dockerfile}"), tempfile.TemporaryFile() as context:
         with tarfile.open(fileobj=context, mode="w") as archive:
             archive.add(build.dockerfile.resolve(), _NAME_IN_CONTEXT)
-            for name in copied_files(build.dockerfile, build.context):
+            for name in copied_files(build):
                 archive.add(build.context / name, name, recursive=False)
         context.seek(0)
         with failing_as(f"Could not build {build.dockerfile}"):
@@ -77,9 +78,11 @@ def _follow(events: Iterator[dict[str, Any]], log: BuildLog) -> None:
         raise log.failure()
 
 
-def copied_files(dockerfile: Path, context: Path) -> list[str]:
+def copied_files(build: Build) -> list[str]:
     """What COPY and ADD can read, so that a report written beside the Dockerfile causes no rebuild."""
-    patterns = list(_sources(dockerfile.read_text(encoding="utf-8-sig", errors="replace")))
+    assert build.dockerfile and build.context
+    context, text = build.context, build.dockerfile.read_text(encoding="utf-8-sig", errors="replace")
+    patterns = list(_sources(Template(text).safe_substitute(_arguments(build))))
     if not patterns:
         return []
     ignore = context / ".dockerignore"
@@ -109,7 +112,7 @@ def _sources(dockerfile: str) -> Iterator[str]:
             words = rest.split()
         for word in words[:-1]:
             path = word.strip("\"'").lstrip("/") or "."
-            # A variable can stand for anything, even for several folders.
+            # A variable that we did not set can stand for anything, even for several folders.
             if "://" not in path:
                 yield path.partition("$")[0] + "*" if "$" in path else path
 

@@ -21,7 +21,8 @@ IMAGE_PLATFORM = "linux/amd64"
 # On an image, the tag that we gave it. On a container, the process that started it.
 TAG_LABEL, OWNER_LABEL = "tvm-matrix.tag", "tvm-matrix.owner"
 BUILD_LABEL, PYTHON_LABEL, CONTENT_LABEL = "tvm-matrix.build", "tvm-matrix.python", "tvm-matrix.content"
-_PATIENT_SECONDS = 600
+# Committing an image with PyTorch in it takes a slow storage driver this long.
+_PATIENT_SECONDS = 3600
 
 
 @contextlib.contextmanager
