@@ -123,7 +123,8 @@ def time_writing(folder: Path, cells: int, builds: int) -> float:
     write_site(folder, report)
     seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
     print(
-        f"{len(report.results.cells):,} cells on {builds} builds: written in {seconds:.2f} s ({cpu:.2f} s of CPU), "
+        f"{len(report.results.cells):,} cells on {builds} builds: "
+        f"written in {seconds:.2f} s ({cpu:.2f} s of CPU), "
         f"{(folder / 'index.html').stat().st_size / 1e6:.1f} MB; "
         f"peak memory {_peak_mb():.0f} MB, {before:.0f} MB before writing"
     )

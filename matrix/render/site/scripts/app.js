@@ -62,7 +62,7 @@ function drawExplorer(view) {
 function drawView() {
   const name = VIEWS.has(state.view) ? state.view : "matrix";
   for (const tab of all("#views [data-view]")) {
-    tab.href = linkTo({ view: tab.dataset.view, build: "", cell: "", versus: "" });
+    tab.href = linkTo({ view: tab.dataset.view, build: "" });
     tab.setAttribute("aria-current", tab.dataset.view === name ? "page" : "false");
   }
   byId("summary").hidden = name !== "matrix" && name !== "messages";
@@ -102,7 +102,7 @@ async function drawPanel() {
 function draw() {
   state = readState();
   // Opening a cell leaves the table, and the reader's place in it, as they are.
-  const address = linkTo({ cell: "", versus: "" });
+  const address = linkTo({});
   if (address !== drawnAddress) drawView();
   drawnAddress = address;
   drawPanel();
@@ -131,9 +131,9 @@ form.addEventListener("input", ({ target }) => {
   go({ [target.name]: value, ...(target.name === "suite" && { score: "" }) }, { replace: target.name === "q" });
 });
 for (const choice of all("#scopes button")) choice.addEventListener("click", () => go({ score: choice.dataset.scope }));
-const closePanel = () => go({ cell: "", versus: "" });
+const closePanel = () => go({});
 byId("close").addEventListener("click", closePanel);
-panel.addEventListener("cancel", closePanel);
+panel.addEventListener("close", () => state.cell && !panel.open && closePanel());
 panel.addEventListener("mousedown", ({ target, offsetX }) => target === panel && offsetX < 0 && closePanel());
 byId("skip").addEventListener("click", grid.focus);
 byId("theme").addEventListener("click", () => {

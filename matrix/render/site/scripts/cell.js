@@ -114,7 +114,8 @@ function compareControl(place, chosen) {
   const places = placesOf(caseAt(place)).filter((other) => other !== place);
   const options = places.map((other) => [cellKey(other), `${columnName(columnAt(other))}: ${outcomeAt(other).name}`]);
   const value = options.some(([other]) => other === chosen) ? chosen : "";
-  return select("Compare with", [["", "Compare with…"], ...options], value, (other) => other && go({ versus: other }));
+  const choose = (versus) => go({ cell: state.cell, versus });
+  return select("Compare with", [["", "Compare with…"], ...options], value, choose);
 }
 
 function elsewhere({ item, place }) {
@@ -149,7 +150,7 @@ function cellPanel(cell) {
       "p",
       { class: "actions" },
       compareControl(place, ""),
-      button("Compare with any cell", () => go({ pin: cellKey(place), cell: "" })),
+      button("Compare with any cell", () => go({ pin: cellKey(place) })),
       copyButton("Copy link", permalink),
     ),
     expectedAndActual(cell),

@@ -41,7 +41,7 @@ function comparePanel(first, second) {
       el("p", { class: "essential" }, cell.message || cell.outcome.meaning),
       gradeLine(cell),
       warnings(cell),
-      quiet(el("a", { href: linkTo({ cell: cellKey(cell.place), versus: "" }) }, "Open this cell")),
+      quiet(el("a", { href: linkTo({ cell: cellKey(cell.place) }) }, "Open this cell")),
     );
   return [
     el("h2", { id: "panel-title" }, oneCase ? first.item.id : "Two cells"),

@@ -8,7 +8,7 @@ const sign = (outcome) => el("span", { class: "sign", "data-outcome": outcome.na
 function cellLink(place) {
   const key = cellKey(place);
   const pinned = state.pin && state.pin !== key;
-  return linkTo(pinned ? { pin: "", cell: state.pin, versus: key } : { cell: key, versus: "" });
+  return linkTo(pinned ? { pin: "", cell: state.pin, versus: key } : { cell: key });
 }
 
 // An event on CUDA is left out where the same happened on the CPU.

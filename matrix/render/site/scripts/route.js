@@ -17,7 +17,8 @@ function fragment(values) {
   return `#${pairs.join("&") || "view=matrix"}`;
 }
 
-const linkTo = (change) => fragment({ ...state, ...change });
+// An open cell closes unless the change names one.
+const linkTo = (change) => fragment({ ...state, cell: "", versus: "", ...change });
 
 function go(change, { replace = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", linkTo(change));
