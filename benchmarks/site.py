@@ -141,7 +141,7 @@ def time_page(folder: Path, repeats: int) -> dict[str, float]:
     with chromium() as browser:
         for _ in range(repeats):
             page = browser.new_page(viewport={"width": 1440, "height": 900})
-            page.goto((folder / "index.html").as_uri())
+            page.goto((folder / "index.html").as_uri(), timeout=300_000)
             steps = {
                 ("interactive", ""): page.evaluate(f"async () => {{ {_PAINTED}; return performance.now() }}")
             }

@@ -75,6 +75,7 @@ def test_filters_combine_and_survive_in_the_address(visit):
     page.get_by_role("link", name="Clear filters").click()
     page.get_by_label("Frontend").select_option("relay")
     expect(page.locator("#grid-head .column")).to_have_count(1)
+    expect(row(page, "bugs/add").locator(".cell")).to_have_text("✓pass")
 
 
 def test_a_cell_has_all_that_is_known_of_it(visit):

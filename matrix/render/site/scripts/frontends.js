@@ -54,10 +54,6 @@ function frontendsView() {
       { "aria-pressed": String(side === state.side), "data-side": side },
     ),
   );
-  const cell = (item, column) => {
-    const place = placeOf(item, column);
-    return outcomeCell(place, el("small", {}, el("b", {}, outcomeAt(place).name), " ", messageAt(place)));
-  };
   return {
     ...common,
     about: "What a move from Relay to Relax would lose and gain.",
@@ -67,6 +63,6 @@ function frontendsView() {
     wide: true,
     corner: "Case",
     head: (item) => caseHead(item, columns),
-    cell,
+    cell: (item, column) => wideCell(placeOf(item, column)),
   };
 }

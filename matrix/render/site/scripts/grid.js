@@ -27,8 +27,7 @@ const grid = (() => {
   }
 
   function laneHead(lane) {
-    const [{ frontend, target, lane: name }] = lane;
-    const label = lane.length > 1 || view.wide ? name : `${name.slice(0, frontend.length)}\n${target.toUpperCase()}`;
+    const label = lane.length > 2 || view.wide ? lane[0].lane : lane[0].lane.replace(" on ", "\n");
     const element = el("div", { role: "columnheader", class: "lane", "aria-colspan": lane.length });
     element.style.setProperty("--span", lane.length);
     return fill(element, el("span", {}, label));
@@ -129,6 +128,7 @@ const grid = (() => {
   let echo = null;
   for (const [source, follower] of [[head, scroller], [scroller, head]]) {
     source.addEventListener("scroll", () => {
+      markOverflow();
       const followed = echo?.element === source && echo.left === source.scrollLeft;
       if (followed) return;
       follower.scrollLeft = source.scrollLeft;
@@ -136,7 +136,20 @@ const grid = (() => {
     });
   }
   addEventListener("scroll", drawRows, { passive: true });
-  addEventListener("resize", drawRows);
+  addEventListener("resize", fit);
+
+  function markOverflow() {
+    root.classList.toggle("more", scroller.scrollLeft + scroller.clientWidth < scroller.scrollWidth - 2);
+  }
+
+  // Columns that do not fit at their full width become narrow ones.
+  function fit() {
+    const pixels = (name) => parseFloat(getComputedStyle(root).getPropertyValue(name));
+    const needed = pixels("--head") + view.columns.length * pixels("--roomy");
+    root.classList.toggle("dense", !view.wide && needed > root.clientWidth);
+    markOverflow();
+    drawRows();
+  }
 
   function show(next) {
     view = next;
@@ -150,7 +163,7 @@ const grid = (() => {
     root.setAttribute("aria-rowcount", view.rows.length + 2);
     body.style.height = `${view.rows.length * ROW_HEIGHT}px`;
     drawHead();
-    drawRows();
+    fit();
   }
 
   return { show, focus };

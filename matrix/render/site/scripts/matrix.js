@@ -36,7 +36,7 @@ function caseHead(item, columns) {
     places.findLast((place) => outcomeAt(place).verdict) ??
     places[0];
   const head = rowHead(cellLink(telling), item.id, eventChips(item, columns), item.title);
-  const cut = item.id.lastIndexOf("/") + 1;
+  const cut = item.id.indexOf("/") + 1;
   fill(head.firstChild, el("span", { class: "folder" }, item.id.slice(0, cut)), item.id.slice(cut));
   return head;
 }
@@ -64,6 +64,10 @@ function outcomeCell(place, ...more) {
   return resultCell(place, OUTCOME_MARKS, { "data-outcome": outcome?.name }, outcome?.symbol, more);
 }
 
+function wideCell(place) {
+  return outcomeCell(place, el("small", {}, el("b", {}, outcomeAt(place)?.name), " ", messageAt(place)));
+}
+
 function gradeCell(place) {
   const grade = gradeAt(place);
   if (grade === null) return resultCell(place, GRADE_MARKS, { "data-grade": "none" }, outcomeAt(place)?.symbol);
@@ -72,15 +76,18 @@ function gradeCell(place) {
 
 function matrixView() {
   const columns = shownColumns();
+  // A few columns leave room for the messages.
+  const wide = columns.length <= 3;
   return {
     columns,
+    wide,
     rows: shownCases(columns),
     noun: "case",
     corner: "Case",
     legend: "outcomes",
     marks: OUTCOME_MARKS,
     head: (item) => caseHead(item, columns),
-    cell: (item, column) => outcomeCell(placeOf(item, column)),
+    cell: (item, column) => (wide ? wideCell : outcomeCell)(placeOf(item, column)),
   };
 }
 
