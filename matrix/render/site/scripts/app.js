@@ -12,13 +12,16 @@ const form = byId("filters");
 const panel = byId("panel");
 const USED_MARKS = DATA.cells.marks.reduce((used, marks) => used | marks, 0);
 let drawnAddress = null;
+let drawnScope = null;
 
 function drawSummary() {
   const scope = [state.score, state.suite, DATA.scopes[0]?.[0]].find((id) => SCOPES.has(id));
-  for (const scores of all(".scores")) scores.hidden = scores.dataset.scope !== scope;
+  if (scope === drawnScope || byId("summary").hidden) return;
+  drawnScope = scope;
+  for (const scores of all(".scores")) scores.classList.toggle("chosen", scores.dataset.scope === scope);
   for (const choice of all("#scopes button")) choice.setAttribute("aria-pressed", choice.dataset.scope === scope);
   // Where a chart does not fit, the newest builds matter most.
-  for (const plot of all(".scores:not([hidden]) .plot")) plot.scrollLeft = plot.scrollWidth;
+  for (const plot of all(".scores.chosen .plot")) plot.scrollLeft = plot.scrollWidth;
 }
 
 function drawFilters(view) {
@@ -165,6 +168,5 @@ try {
 } catch {
   // Storage is switched off.
 }
-document.documentElement.classList.add("with-script");
 draw();
 revealExplorer();

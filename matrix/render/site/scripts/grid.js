@@ -1,14 +1,19 @@
-// A table with sticky headers that keeps only the rows near the screen in the document.
+// A table with sticky headers that keeps only the cells near the screen in the document.
 // A view gives it `columns`, `rows`, `corner`, `head(row)` and `cell(row, column)`.
 
 const grid = (() => {
   const ROW_HEIGHT = 44;
-  const SPARE_ROWS = 6;
+  const SPARE_ROWS = 8;
+  const SPARE_COLUMNS = 3;
   const [root, head, scroller, body] = ["grid", "grid-head", "grid-scroller", "grid-body"].map(byId);
   const drawn = new Map();
   let view = { columns: [], rows: [] };
   // The one cell that Tab stops at. Column 0 is the row's head.
   let cursor = { row: 0, column: 0 };
+  // The columns that the drawn rows hold, and the widths of a row's head and of a cell.
+  let span = { first: 0, end: 0 };
+  let size = { first: 0, width: 1 };
+  let spareRows = 1;
 
   const startsLane = (place) => place === 0 || view.columns[place].lane !== view.columns[place - 1].lane;
 
@@ -17,7 +22,7 @@ const grid = (() => {
     const attributes = {
       role: "columnheader",
       class: startsLane(place) ? "column first" : "column",
-      href: linkTo({ view: "builds", build: build.id }),
+      href: fragment({ view: "builds", build: build.id }),
       tabindex: -1,
       title: [columnName(column), build.measured && `Measured ${build.measured}`, build.detail]
         .filter(Boolean)
@@ -44,24 +49,41 @@ const grid = (() => {
 
   function drawRow(number) {
     const row = view.rows[number];
-    const cells = [view.head(row), ...view.columns.map((column) => view.cell(row, column))];
-    cells.forEach((cell, place) => {
-      cell.setAttribute("role", place ? "gridcell" : "rowheader");
-      cell.classList.add(place ? "cell" : "row-head");
-      if (place && startsLane(place - 1)) cell.classList.add("first");
+    const line = el("div", { role: "row", class: "line", "aria-rowindex": number + 3 });
+    const add = (cell, column) => {
+      cell.setAttribute("role", column ? "gridcell" : "rowheader");
+      cell.setAttribute("aria-colindex", column + 1);
+      cell.classList.add(column ? "cell" : "row-head");
+      if (column && startsLane(column - 1)) cell.classList.add("first");
       cell.tabIndex = -1;
-    });
-    const line = el("div", { role: "row", class: "line", "aria-rowindex": number + 3 }, cells);
+      line.append(cell);
+    };
+    add(view.head(row), 0);
+    for (let place = span.first; place < span.end; place++) add(view.cell(row, view.columns[place]), place + 1);
+    if (span.first) line.children[1].style.gridColumnStart = span.first + 2;
     line.style.top = `${number * ROW_HEIGHT}px`;
     return line;
   }
 
+  // Drops the drawn rows when sideways scrolling has passed the columns that they hold.
+  function followColumns() {
+    const count = view.columns.length;
+    const first = Math.min(Math.floor(scroller.scrollLeft / size.width), Math.max(0, count - 1));
+    const end = Math.min(count, Math.ceil((scroller.scrollLeft + scroller.clientWidth - size.first) / size.width));
+    if (first >= span.first && end <= span.end) return;
+    span = { first: Math.max(0, first - SPARE_COLUMNS), end: Math.min(count, end + SPARE_COLUMNS) };
+    if (cursor.column) cursor.column = Math.max(span.first + 1, Math.min(cursor.column, span.end));
+    drawn.clear();
+    body.replaceChildren();
+  }
+
   function drawRows() {
-    const above = Math.floor(-body.getBoundingClientRect().top / ROW_HEIGHT);
-    const first = Math.max(0, above - SPARE_ROWS);
-    const end = Math.max(0, above) + Math.ceil(innerHeight / ROW_HEIGHT) + SPARE_ROWS;
+    const hadFocus = body.contains(document.activeElement);
+    const above = Math.max(0, Math.floor(-body.getBoundingClientRect().top / ROW_HEIGHT));
+    const end = above + Math.ceil(innerHeight / ROW_HEIGHT) + spareRows;
+    followColumns();
     const wanted = new Set([cursor.row]);
-    for (let number = first; number < end; number++) wanted.add(number);
+    for (let number = Math.max(0, above - spareRows); number < end; number++) wanted.add(number);
     for (const [number, line] of drawn) {
       if (wanted.has(number)) continue;
       line.remove();
@@ -75,34 +97,34 @@ const grid = (() => {
       below = drawn.get(number);
     }
     cursorCell()?.setAttribute("tabindex", 0);
+    if (hadFocus && !body.contains(document.activeElement)) cursorCell()?.focus({ preventScroll: true });
   }
 
-  const cursorCell = () => drawn.get(cursor.row)?.children[cursor.column];
+  const cursorCell = () => drawn.get(cursor.row)?.querySelector(`[aria-colindex="${cursor.column + 1}"]`);
 
   function moveCursor(row, column) {
     const within = (value, last) => Math.max(0, Math.min(value, last));
     cursorCell()?.setAttribute("tabindex", -1);
     cursor = { row: within(row, view.rows.length - 1), column: within(column, view.columns.length) };
-    drawRows();
+    cursorCell()?.setAttribute("tabindex", 0);
   }
 
   function focus() {
-    const cell = cursorCell();
-    if (!cell) return;
-    cell.focus({ preventScroll: true });
-    const box = cell.getBoundingClientRect();
-    const beyond = (low, high, start, end) => Math.min(0, start - low) + Math.max(0, end - high);
-    scrollBy(0, beyond(head.offsetHeight, innerHeight - 8, box.top, box.bottom));
+    if (!view.rows.length) return;
+    const beyond = (low, high, start, length) => Math.min(0, start - low) + Math.max(0, start + length - high);
+    const top = body.getBoundingClientRect().top + cursor.row * ROW_HEIGHT;
+    scrollBy(0, beyond(head.offsetHeight, innerHeight - 8, top, ROW_HEIGHT));
     if (cursor.column) {
-      const left = cell.parentElement.firstChild.getBoundingClientRect().right;
-      scroller.scrollLeft += beyond(left, scroller.getBoundingClientRect().right, box.left, box.right);
+      const left = size.first + (cursor.column - 1) * size.width - scroller.scrollLeft;
+      scroller.scrollLeft += beyond(size.first, scroller.clientWidth, left, size.width);
     }
     drawRows();
+    cursorCell()?.focus({ preventScroll: true });
   }
 
   body.addEventListener("focusin", ({ target }) => {
     const line = target.closest(".line");
-    if (line) moveCursor(line.getAttribute("aria-rowindex") - 3, [...line.children].indexOf(target));
+    if (line) moveCursor(line.getAttribute("aria-rowindex") - 3, target.getAttribute("aria-colindex") - 1);
   });
 
   body.addEventListener("keydown", (event) => {
@@ -129,43 +151,60 @@ const grid = (() => {
   for (const [source, follower] of [[head, scroller], [scroller, head]]) {
     source.addEventListener("scroll", () => {
       markOverflow();
+      drawRows();
       const followed = echo?.element === source && echo.left === source.scrollLeft;
       if (followed) return;
       follower.scrollLeft = source.scrollLeft;
       echo = { element: follower, left: follower.scrollLeft };
     });
   }
-  addEventListener("scroll", drawRows, { passive: true });
+  addEventListener("scroll", () => {
+    spareRows = SPARE_ROWS;
+    drawRows();
+  });
   addEventListener("resize", fit);
 
   function markOverflow() {
-    root.classList.toggle("more", scroller.scrollLeft + scroller.clientWidth < scroller.scrollWidth - 2);
+    const hidden = size.first + view.columns.length * size.width - scroller.clientWidth;
+    root.classList.toggle("more", scroller.scrollLeft < hidden - 2);
   }
 
-  // Columns that do not fit at their full width become narrow ones.
+  // Spare width goes to the cells, up to a point, and then to the rows' heads. Too many columns become narrow.
   function fit() {
-    const pixels = (name) => parseFloat(getComputedStyle(root).getPropertyValue(name));
-    const needed = pixels("--head") + view.columns.length * pixels("--roomy");
-    root.classList.toggle("dense", !view.wide && needed > root.clientWidth);
+    const style = getComputedStyle(root);
+    const [least, roomy] = ["--head", "--roomy"].map((name) => parseFloat(style.getPropertyValue(name)));
+    const [room, count] = [root.clientWidth, Math.max(1, view.columns.length)];
+    const dense = !view.wide && least + count * roomy > room;
+    const share = (taken) => Math.floor((room - taken) / count);
+    const width = view.wide ? Math.max(104, share(least)) : Math.max(dense ? 33 : roomy, Math.min(share(560), 160));
+    size = { width, first: Math.max(least, room - count * width) };
+    root.classList.toggle("dense", dense);
+    root.style.setProperty("--columns", count);
+    for (const name in size) root.style.setProperty(`--${name}`, `${size[name]}px`);
     markOverflow();
     drawRows();
   }
 
   function show(next) {
+    const headOf = ({ corner, wide, columns }) => [corner, wide, ...columns.map((column) => column.place)].join();
+    const sameHead = headOf(view) === headOf(next);
     view = next;
     cursor = { row: 0, column: 0 };
+    span = { first: 0, end: 0 };
+    // Rows beyond the screen wait for the first scroll, so that a filter answers sooner.
+    spareRows = 1;
     drawn.clear();
     body.replaceChildren();
     root.hidden = !view.rows.length;
     root.classList.toggle("wide", Boolean(view.wide));
-    root.style.setProperty("--columns", view.columns.length);
-    root.style.setProperty("--row", `${ROW_HEIGHT}px`);
     root.setAttribute("aria-rowcount", view.rows.length + 2);
+    root.setAttribute("aria-colcount", view.columns.length + 1);
     body.style.height = `${view.rows.length * ROW_HEIGHT}px`;
-    drawHead();
+    if (!sameHead) drawHead();
     fit();
   }
 
+  root.style.setProperty("--row", `${ROW_HEIGHT}px`);
   return { show, focus };
 })();
 
