@@ -29,7 +29,7 @@ class History:
             raise BadInput("--old and --new share no history. If the clone is shallow, deepen it.") from None
 
     def chain(self, base: str, tip: str) -> list[str]:
-        """The commits from `base` to `tip`, each a parent of the next, and the first parent where possible."""
+        """The commits from `base` to `tip`, each a parent of the next, by first parents if possible."""
         listed = _git(self.root, "rev-list", "--ancestry-path", "--parents", f"{base}..{tip}")
         parents = {commit: rest for commit, *rest in map(str.split, listed.splitlines())}
         commits = [tip]

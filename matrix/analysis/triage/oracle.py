@@ -17,7 +17,7 @@ from matrix.suites.onnx_models import all_nodes
 _BEYOND_ONNXRUNTIME = re.compile(
     r"NOT_IMPLEMENTED|not a registered function/op|official(ly)? released|under development|[Nn]umpy_?.?type"
     r"|not (?:yet |currently |been )?(?:support|implement)|[Uu]nsupported|[Oo]nly support|supports only"
-    r"|only .{1,80} (?:is |are )?supported|MLDataType"
+    r"|only .{1,80} (?:is |are )?supported|MLDataType|is not defined for|construct locale"
 )
 _RANDOM = {
     "RandomNormal",

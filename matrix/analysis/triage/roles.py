@@ -55,9 +55,13 @@ def _expand(use: Use) -> Any:
     return (use.result or (1,) * use.entries)[-use.entries :]
 
 
+def _resized_axes(use: Use) -> list[int]:
+    return list(attribute_of(use.node, "axes", range(len(use.data))))
+
+
 def _ratios(use: Use) -> Any:
     if use.result:
-        return np.divide(use.result, use.data)[-use.entries :]
+        return np.divide(use.result, use.data)[_resized_axes(use)]
     return [1 if axis < min(2, use.entries - 1) else 2 for axis in range(use.entries)]
 
 
@@ -160,7 +164,7 @@ _STEERING: dict[str, dict[int, Rule]] = {
     "Resize": {
         1: lambda use: _ratios(use) if len(use.node.input) == 2 else np.repeat([0, 1], use.entries // 2),
         2: _ratios,
-        3: lambda use: (use.result or use.data)[-use.entries :],
+        3: lambda use: np.array(use.result or use.data)[_resized_axes(use)],
     },
     "Range": {0: 0, 1: _range_limit, 2: 1},
     "OneHot": {0: Span(0, 2), 1: _one_hot_depth},
