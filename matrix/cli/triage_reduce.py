@@ -30,7 +30,7 @@ def reduce(
     base_image: Annotated[
         str | None, Option(metavar="IMAGE", help="A Debian-like image to build on.")
     ] = None,
-    timeout: Annotated[float | None, Option(metavar="SECONDS", help="For each model. Default: 60.")] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="For each model.")] = None,
     memory: Annotated[int, Option(metavar="MIB", min=1, help="For each model.")] = DEFAULT_MEMORY_MIB,
     no_cache: Annotated[bool, Option("--no-cache", help="Rerun models that were tried before.")] = False,
 ) -> None:
@@ -74,7 +74,7 @@ def reduce(
         def keep(specimen: Specimen) -> None:
             nonlocal best
             write_specimen(output, best := specimen)
-            progress.say(f"{specimen.size} nodes fail; written to {output}.")
+            progress.say(f"Nodes left: {specimen.size}, in {output}.")
 
         with Lab(builds, question.settings(progress, runs_locally=False), progress) as lab:
             (failure,) = run_tasks(lab, [Task(subject.case, builds[0].id, *line)])

@@ -11,6 +11,9 @@ from matrix.cli.options import RunOptions, with_run_options
 from matrix.cli.triage_options import Atol, Dims, File, Inputs, Question, Rtol, check_amount
 from matrix.errors import EXIT_BROKEN, BadInput
 
+# Seconds. After cells this slow, the search for nodes will be slow too.
+_WORTH_AN_EARLY_WORD = 30
+
 
 @with_run_options
 def try_(
@@ -63,6 +66,8 @@ def try_(
             doubt = second_opinion(helper, subject) if wrong else None
             result = report_of(record_of(lab, trials, doubt))
             write_report(options.out, result)
+            if sum(sum(trial.cell.seconds.values()) for trial in trials) > _WORTH_AN_EARLY_WORD:
+                progress.say(verdict_sentence(result.results))
             order = [cell.key for cell in result.results.cells]
             trials.sort(key=lambda trial: order.index(trial.cell.key))
 

@@ -3,6 +3,8 @@
 import numpy as np
 import onnx
 
+from matrix.catalog.builds import catalog
+from matrix.environments.local import LocalBackend
 from tests.support import ROOT
 
 # Each takes the float[2,4] tensor `a` and gives the float[2,4] tensor `b`. All fail on Relax in 0.27.
@@ -34,7 +36,8 @@ def buried(folder, fault, before=31, after=27):
         names = [source, *(f"{prefix}{index}" for index in range(count - 1)), result]
         steps = ("Tanh({0})", "Add({0}, {1})", "Mul({0}, w)", "Sigmoid({0})")
         return " ".join(
-            f"{names[at + 1]} = {steps[at % 4].format(names[at], names[max(0, at - 2)])}" for at in range(count)
+            f"{names[at + 1]} = {steps[at % 4].format(names[at], names[max(0, at - 2)])}"
+            for at in range(count)
         )
 
     nodes = f"{chain('x', 'u', before, 'a')} {fault} {chain('b', 'v', after, 'y')}"
@@ -43,3 +46,8 @@ def buried(folder, fault, before=31, after=27):
     values = np.linspace(0.1, 0.9, 8, dtype="float32").reshape(2, 4)
     np.savez(folder / "big.npz", x=values, w=values)
     return folder / "big.onnx", folder / "big.npz"
+
+
+def installed(build):
+    """The interpreter of a catalog build."""
+    return LocalBackend().provision(catalog()[build], None, print).python

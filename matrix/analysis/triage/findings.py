@@ -61,7 +61,8 @@ def _examine(bench: Bench, cutter: Cutter) -> Iterator[str]:
         if cell.stage == "import" and not bench.failure.case.info.invalid:
             for number, blocker in enumerate(import_blockers(bench, cutter)):
                 if blocker.cell.outcome == "unsupported":
-                    unsupported.update(blocker.operators)
+                    form = "" if blocker.node is None else " (as used here)"
+                    unsupported.update(name + form for name in blocker.operators)
                 if blocker.node is not None and number:
                     later = describe_node(nodes[blocker.node])
                     yield f"it is also blocked by node {later}: {blocker.cell.message}"

@@ -14,6 +14,7 @@ from matrix.analysis.triage.graphs import Specimen
 from matrix.analysis.triage.oracle import Answer
 from matrix.errors import BadInput
 from matrix.model import FRONTENDS, Case, Frontend
+from matrix.runner.settings import DEFAULT_SECONDS
 from matrix.suites.case_file import CaseFile
 from matrix.suites.isolated import Isolated
 from matrix.suites.onnx_models import all_nodes, load_model
@@ -82,10 +83,15 @@ def load_onnx(
     loose = _loose_tolerance(model)
     if loose and None in (rtol, atol):
         notes.append(f"The model computes in 16-bit floats, so --rtol and --atol default to {loose:g}.")
-    tolerances = {"rtol": loose if rtol is None else rtol, "atol": loose if atol is None else atol}
+    limits = {
+        "rtol": loose if rtol is None else rtol,
+        "atol": loose if atol is None else atol,
+        # A second for each node: a real model needs longer than a case, and must not look like a hang.
+        "timeout": specimen.size if specimen.size > DEFAULT_SECONDS else None,
+    }
     table = CaseFile.model_validate(
         {"title": path.name, "expect": "reject" if answer.status == "invalid" else "match"}
-        | {name: value for name, value in tolerances.items() if value is not None}
+        | {name: value for name, value in limits.items() if value is not None}
     )
     case = case_of(helper, _case_id(path), table, specimen, answer)
     return Subject(path, case, table, tuple(notes), specimen, answer)
