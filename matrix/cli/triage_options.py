@@ -46,6 +46,16 @@ class Question:
         return self.file.suffix.lower() == ".py"
 
     def subject(self, helper: Isolated, progress: Progress) -> Subject:
+        subject = self._load(helper, progress)
+        info = subject.case.info.model_copy(update={"selector": self.try_arguments()})
+        return dataclasses.replace(subject, case=subject.case.model_copy(update={"info": info}))
+
+    def try_arguments(self) -> tuple[str, ...]:
+        given = [("--inputs", self.inputs), ("--rtol", self.rtol), ("--atol", self.atol)]
+        pairs = [*given, *(("--dim", term) for term in self.dims or ())]
+        return ("try", str(self.file), *(str(part) for pair in pairs if pair[1] is not None for part in pair))
+
+    def _load(self, helper: Isolated, progress: Progress) -> Subject:
         from matrix.analysis.triage.subject import load_onnx, load_script
 
         options = self.options

@@ -94,8 +94,7 @@ def reduce(
                 progress.say(f"The budget of {budget:g} s ran out. Reduce {output} to go on.")
     if best.size <= _MAX_PRINTED_NODES and (text := as_text(best.model)):
         typer.echo(text)
-    check = ["try", output, *(["--inputs", inputs_path(output)] if best.inputs else []), "--tvm", tvm]
-    for name, value, default in (("--target", target, "cpu"), ("--rtol", rtol, None), ("--atol", atol, None)):
-        check += [name, str(value)] * (value != default)
+    reduced = Question(output, options, inputs_path(output) if best.inputs else None, None, rtol, atol)
+    check = [*reduced.try_arguments(), "--tvm", tvm, "--frontend", line.frontend, "--target", line.target]
     typer.echo(f"Reduced {subject.specimen.size} nodes to {best.size}, in {output}.")
-    typer.echo(f"See it fail with: tvm-matrix {shlex.join(map(str, check))}")
+    typer.echo(f"See it fail with: tvm-matrix {shlex.join(check)}")

@@ -5,7 +5,11 @@ import subprocess
 import numpy as np
 import onnx
 import pytest
+from typer.testing import CliRunner
 
+from matrix.cli.app import app
+from matrix.errors import BadInput
+from matrix.runner.lab import Lab
 from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells, tvm_matrix
 from tests.triage.models import FAULTS, bug, buried, installed, write_model
 
@@ -13,8 +17,31 @@ pytestmark = pytest.mark.tvm
 LOCAL = ("--backend", "local")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def shared_probes():
+    """Starting a probe takes longer than most of these tests, so commands run in-process and share them."""
+    stations, start = {}, Lab.__init__
+
+    def start_shared(lab, *arguments):
+        start(lab, *arguments)
+        lab._stations = stations
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Lab, "__init__", start_shared)
+        patch.setattr(Lab, "__exit__", lambda *_: None)
+        yield
+    for station in stations.values():
+        station.close()
+
+
+def command(*arguments):
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done
+
+
 def try_(path, folder, *options, tvm=RELAX_BUILD):
-    said = tvm_matrix("try", path, "--tvm", tvm, *LOCAL, "--out", folder / "out", *options).stdout
+    said = command("try", path, "--tvm", tvm, *LOCAL, "--out", folder / "out", *options).stdout
     return said, {key[1:3]: cell["outcome"] for key, cell in read_cells(folder / "out").items()}
 
 
@@ -68,7 +95,7 @@ def test_try_gives_no_verdict_without_an_oracle(tmp_path):
 
 def test_a_script_runs_outside_a_container_only_when_asked(tmp_path):
     script = tmp_path / "bug.py"
-    script.write_text("from tvm import relax\nrelax.op.add(1, 2)\n")
+    script.write_text("from tvm import relax\nrelax.TupleGetItem(relax.Tuple([]), 3)\n")
     attached = f"mine={installed(RELAX_BUILD)}"
     refused = tvm_matrix("try", script, "--tvm", attached, "--out", tmp_path / "out", status=2)
     assert "--backend local" in refused.stderr and not (tmp_path / "out").exists()
@@ -79,7 +106,7 @@ def test_a_script_runs_outside_a_container_only_when_asked(tmp_path):
 def test_a_buried_fault_reduces_to_its_node(tmp_path, fault, operator):
     model, inputs = buried(tmp_path, FAULTS[fault])
     where = ("--tvm", RELAX_BUILD, "--frontend", "relax", *LOCAL, "--output", tmp_path / "small.onnx")
-    tvm_matrix("reduce", model, "--inputs", inputs, *where)
+    command("reduce", model, "--inputs", inputs, *where)
     small = onnx.load(tmp_path / "small.onnx")
     onnx.checker.check_model(small, full_check=True)
     assert [node.op_type for node in small.graph.node] == [operator]
@@ -88,13 +115,14 @@ def test_a_buried_fault_reduces_to_its_node(tmp_path, fault, operator):
         said, outcomes = try_(tmp_path / "small.onnx", tmp_path, "--inputs", tmp_path / "small.inputs.npz")
         assert outcomes[RELAX_BUILD, "relax"] == "crash" and "and failed in the same way" in said
     elif fault == "error":
-        assert "ran out" in tvm_matrix("reduce", model, "--inputs", inputs, *where, "--budget", 0).stderr
+        assert "ran out" in command("reduce", model, "--inputs", inputs, *where, "--budget", 0).stderr
         assert onnx.load(tmp_path / "small.onnx") == onnx.load(model)
 
 
 def test_reduce_refuses_a_model_that_passes(tmp_path):
     where = ("--tvm", RELAX_BUILD, "--frontend", "relax", *LOCAL, "--output", tmp_path / "small.onnx")
-    assert "no failure to reduce" in tvm_matrix("reduce", bug("control-add"), *where, status=2).stderr
+    with pytest.raises(BadInput, match="no failure to reduce"):
+        command("reduce", bug("control-add"), *where)
     assert not list(tmp_path.iterdir())
 
 
@@ -102,5 +130,5 @@ def test_bisect_finds_the_release_that_fixed_20117(tmp_path):
     options = ("--tvm", "0.23..0.27", *LOCAL, "--out", tmp_path)
     assert (
         "Relax: the failure was fixed in 0.27."
-        in tvm_matrix("bisect", bug("min-two-constants"), *options).stdout
+        in command("bisect", bug("min-two-constants"), *options).stdout
     )

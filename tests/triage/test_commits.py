@@ -11,8 +11,8 @@ from tests.triage.models import installed, write_model
 PLANTED = "Softplus._impl_v1 = Relu._impl_v13\n"
 BUILD = """
 git log -1 --format=%s >> {log}
-test ! -e unbuildable
 if [ "$(wc -l < {log})" = 3 ]; then kill -TERM $PPID; sleep 60; fi
+test ! -e unbuildable
 test -d site || {{ mkdir site; cp -rs {tvm} site/tvm; }}
 importer=relax/frontend/onnx/onnx_frontend.py
 rm site/tvm/$importer

@@ -1,7 +1,7 @@
 """Finds the nodes behind a failure by running parts of the model."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from matrix.analysis.triage.cutting import Cutter
@@ -34,7 +34,9 @@ def culprit(bench: Bench, cutter: Cutter) -> int | None:
             return found
     everything = range(cutter.specimen.size)
     return _first_failing(
-        _suspects(cutter, nodes, bench.failure),
+        cutter,
+        nodes,
+        bench.failure,
         lambda last: bench.reproduces(cutter.cut(everything[: last + 1])),
     )
 
@@ -52,8 +54,8 @@ def import_blockers(bench: Bench, cutter: Cutter) -> Iterator[Blocker]:
             yield Blocker(trial.cell, None, tuple(sorted(missing)))
             gone = {index for index in nodes if missing & operators_within(graph.node[index])}
         else:
-            suspects = _suspects(cutter, sorted(working.intersection(nodes)), trial)
-            node = graph.node[index := _first_failing(suspects, fails_alike)]
+            index = _first_failing(cutter, sorted(working.intersection(nodes)), trial, fails_alike)
+            node = graph.node[index]
             yield Blocker(trial.cell, index, (node.op_type,))
             # Its twins would most likely tell the same story, at the cost of a search each.
             gone = {
@@ -87,16 +89,18 @@ def _missing_operators(trial: Trial) -> set[str]:
     return set(re.findall(r"\w+", found[1])) if found else set()
 
 
-def _suspects(cutter: Cutter, nodes: list[int], trial: Trial) -> list[int]:
-    """Relax prints the operator that it was converting, which spares most of the search."""
-    named = set(_CONVERTING.findall(trial.observation.stdout))
-    return [index for index in nodes if named & operators_within(cutter.graph.node[index])] or nodes
-
-
-def _first_failing(nodes: Sequence[int], fails_up_to: Callable[[int], bool]) -> int:
+def _first_failing(cutter: Cutter, nodes: list[int], trial: Trial, fails_up_to: Callable[[int], bool]) -> int:
+    """A binary search over the model's beginnings, helped by what TVM said."""
+    graph = cutter.graph
+    converting = set(_CONVERTING.findall(trial.observation.stdout))
+    nodes = [index for index in nodes if converting & operators_within(graph.node[index])] or nodes
+    # An operator in the message is only a hint, so its node and the one before are merely tried first.
+    words = set(re.findall(r"\w+", trial.cell.message))
+    hinted = [at for at, index in enumerate(nodes) if graph.node[index].op_type in words]
+    guesses = [guess for at in hinted for guess in (at, at - 1)] if len(hinted) <= 2 else []
     passes, fails = -1, len(nodes) - 1
     while fails - passes > 1:
-        middle = (passes + fails) // 2
+        middle = next((at for at in guesses if passes < at < fails), (passes + fails) // 2)
         passes, fails = (passes, middle) if fails_up_to(nodes[middle]) else (middle, fails)
     return nodes[fails]
 

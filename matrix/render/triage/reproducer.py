@@ -31,7 +31,7 @@ def reproducer(subject: Subject, line: Line, seen: str, cuda_arch: str) -> str:
     model, inputs = subject.specimen
     expectation = subject.case.expectation
     expected = None if expectation.outputs is None else _flat(expectation.outputs)
-    template = jinja2.Template(
+    template: jinja2.Template = jinja2.Template(
         _TEMPLATE.read_text(encoding="utf-8"),
         trim_blocks=True,
         lstrip_blocks=True,

@@ -19,7 +19,7 @@ def verdict_sentence(results: Results) -> str:
     rows: dict[Line, list[Step]] = {}
     for cell in results.cells:
         rows.setdefault(line_of(cell), []).append(Step(builds[cell.build], cell))
-    clauses = []
+    clauses: list[str] = []
     for line in sorted(rows, key=lambda line: (not any(is_failure(s.cell) for s in rows[line]), line)):
         clauses += _line_clauses(line, rows[line], invalid)
     if not clauses:
