@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from matrix.files import replacing
 from matrix.judge.messages import GRADES
-from matrix.model import Report
+from matrix.model import VERDICTS, Report
 from matrix.render.site import words
 from matrix.render.site.details import detail_chunks
 from matrix.render.site.history import histories
@@ -67,6 +67,7 @@ def _template() -> Template:
     environment.globals |= {
         "words": words,
         "grades": GRADES,
+        "verdicts": VERDICTS,
         "style": _joined("styles", _STYLES, "css"),
         "script": '"use strict";\n' + _joined("scripts", _SCRIPTS, "js"),
     }
