@@ -1,0 +1,155 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from matrix.analysis.merging import merge_verdicts, same_expectation
+from matrix.analysis.reports import report_of
+from matrix.errors import BadInput
+from matrix.model import BuildInfo, CellKey, Expectation
+from matrix.store.folder import read_record, read_results, write_record
+from matrix.store.merge import Part, Verdict, merge_records
+from tests.results.made import SEEN, bare, build, case, command, outputs, raised, record, saved
+from tests.support import read_cells
+
+KEYS = [CellKey(name, "0.26", "relax", "cpu") for name in "abc"]
+
+
+def merged(*records):
+    def part(made):
+        cells = {cell.key: Verdict(cell.outcome, cell.stage) for cell in report_of(made).results.cells}
+        return Part("a part", made, cells.__getitem__)
+
+    return merge_records(map(part, records), same_expectation)
+
+
+def or_refusal(function):
+    try:
+        return function()
+    except BadInput:
+        return "refused"
+
+
+OBSERVATIONS = st.builds(
+    lambda seen, seconds, flaky: seen.model_copy(update={"seconds": {"import": seconds}, "flaky": flaky}),
+    st.sampled_from([SEEN[name] for name in ("pass", "pass", "error", "compiled", "not-run", "broken")]),
+    st.sampled_from([0.1, 0.2]),
+    st.booleans(),
+)
+BUILDS = st.sampled_from(
+    [
+        BuildInfo(id="0.26"),
+        BuildInfo(id="0.26", status="not-run", detail="No index."),
+        build("0.26", status="broken", detail="A canary fails."),
+        build("0.26", measured="2026-01-02", cuda_arch="sm_80"),
+        build("0.26", measured="2026-01-01", gpu="H100", driver="580", cuda_arch="sm_90"),
+        build("0.26", gpu="A100", driver="570", cuda_arch="sm_80", torch="2.9"),
+        build("0.26", install="another"),
+    ]
+)
+RECORDS = st.builds(
+    lambda cells, info: record(cells, [info], pending=frozenset(KEYS) - cells.keys(), shard="1/3"),
+    st.dictionaries(st.sampled_from(KEYS), OBSERVATIONS),
+    BUILDS,
+)
+
+
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@given(RECORDS, RECORDS, RECORDS)
+def test_order_and_grouping_change_neither_the_result_nor_a_refusal(a, b, c):
+    whole = or_refusal(lambda: merged(a, b, c))
+    assert or_refusal(lambda: merged(c, a, b)) == whole
+    assert or_refusal(lambda: merged(merged(b, a), c)) == whole
+    assert or_refusal(lambda: merged(a, merged(c, b), a)) == whole
+
+
+@settings(max_examples=50, deadline=None, derandomize=True, database=None)
+@given(RECORDS, RECORDS)
+def test_bare_verdicts_merge_to_the_outcomes_that_observations_do(a, b):
+    def outline(results):
+        return [(cell.key, cell.outcome) for cell in results.cells], results.pending, results.builds
+
+    parts = [("part", report_of(made._replace(shard=None)).results) for made in (a, b)]
+    assert or_refusal(lambda: outline(merge_verdicts(parts).report.results)) == or_refusal(
+        lambda: outline(report_of(merged(a, b)).results)
+    )
+
+
+def test_machines_differ_and_a_build_is_broken_in_one_shard_only():
+    cpu = record({"a 0.26": "pass"}, [build("0.26", cuda_arch="sm_80", measured="2026-01-02")])
+    gpu = record({"a 0.26 relax cuda": "pass"}, [build("0.26", gpu="H100", cuda_arch="sm_90")])
+    full_disk = record({"b 0.26": "broken"}, [BuildInfo(id="0.26", status="broken", detail="No space.")])
+    empty = record({}, [BuildInfo(id="0.26")])
+    results = report_of(merged(empty, full_disk, gpu, cpu)).results
+    assert results.builds == (build("0.26", gpu="H100", cuda_arch="sm_90", measured="2026-01-02"),)
+    assert [cell.outcome for cell in results.cells] == ["pass", "pass", "broken"]
+
+
+@pytest.mark.parametrize("weak", ["not-run", "broken", "compiled"])
+def test_a_verdict_replaces_what_is_none(weak):
+    whole = merged(record({"a 0.26": "wrong"}), record({"a 0.26": weak}))
+    assert list(whole.observations.values()) == [SEEN["wrong"]]
+
+
+def test_expected_outputs_may_differ_by_rounding_only():
+    def expecting(number, **fields):
+        return record({"a 0.26": "pass"})._replace(
+            expectations={"a": Expectation(outputs=outputs(number), **fields)}
+        )
+
+    assert merged(expecting(1), expecting(1.000001)) == merged(expecting(1.000001), expecting(1))
+    for other in (expecting(1.01), expecting(1, rtol=0.5)):
+        with pytest.raises(BadInput, match="a has one expectation"):
+            merged(expecting(1), other)
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (record({"a 0.26": "pass"}), "a 0.26 relax cpu is error at import in {one}, but pass"),
+        (record({"a 0.26": raised("No", "run")}), "but error at run in {two}"),
+        (record({"b 0.26": "pass"}, [build("0.26", install="f00d")]), "but f00d in {two}"),
+        (record({"a 0.25": "pass"}, cases=[case("a", digest="edited")]), "a has the digest"),
+    ],
+)
+def test_a_conflict_is_named_and_nothing_is_written(tmp_path, other, message):
+    one, two = saved(tmp_path / "one", {"a 0.26": "error"}), tmp_path / "two"
+    write_record(two, other)
+    text = command("merge", one, two, "--out", tmp_path / "out", status=2)
+    assert message.format(one=one, two=two) in text
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_lost_shard_is_not_run_and_fails_until_it_is_merged_in(tmp_path):
+    shards = [
+        saved(tmp_path / key.case, {key: "pass"}, pending=frozenset(KEYS) - {key}, shard=f"{number}/3")
+        for number, key in enumerate(KEYS, 1)
+    ]
+    out = tmp_path / "out"
+    assert "Lost: 1 cell" in command("merge", *shards[:2], "--out", out, status=3)
+    assert [cell["outcome"] for cell in read_cells(out).values()] == ["pass", "pass", "not-run"]
+    command("merge", out, shards[2], "--out", out)
+    assert read_record(out).observations.keys() == set(KEYS)
+    assert (read_results(out).pending, read_results(out).shard) == (0, None)
+
+
+def test_folders_with_only_verdicts(tmp_path):
+    one = bare(tmp_path / "one", {"a 0.26": "pass"}, shard="1/3")
+    two = bare(tmp_path / "two", {"b 0.26": "error"}, shard="2/3")
+    three = bare(tmp_path / "three", {"c 0.26": "pass"}, shard="3/3")
+    assert "3/3 of 0.26" in command("merge", one, two, "--out", tmp_path / "out", status=3)
+    command("merge", three, two, one, "--out", tmp_path / "out")
+    assert [key[0] for key in read_cells(tmp_path / "out")] == ["a", "b", "c"]
+    command("merge", one, bare(tmp_path / "other", {"a 0.26": "wrong"}), "--out", tmp_path / "no", status=2)
+
+
+def test_observations_are_never_replaced_by_bare_verdicts(tmp_path):
+    full, other = saved(tmp_path / "full", {"a 0.26": "pass"}), bare(tmp_path / "bare", {"b 0.26": "pass"})
+    assert "holds observations" in command("merge", full, other, "--out", full, status=2)
+    command("merge", full, other, "--out", tmp_path / "out")
+    assert len(json.loads((tmp_path / "out/results.json").read_text())["cells"]) == 2
+
+
+def test_a_missing_folder_is_bad_input(tmp_path):
+    assert "does not exist" in command("merge", tmp_path / "nowhere", "--out", tmp_path / "out", status=2)
