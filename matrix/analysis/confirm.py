@@ -175,8 +175,7 @@ def _finding(side: Side, job: _Job, observations: list[Observation]) -> Finding:
                 state, f"{cell.outcome} was recorded, and a rerun hit the limit of {observation.detail}"
             )
         return Finding("varies", f"{cell.outcome} was recorded, and a rerun gave {again.outcome}")
-    recorded = record.observations.get(cell.key) if record else None
-    outputs = [seen.outputs for seen in (recorded, *observations) if seen and seen.outputs is not None]
+    outputs = [seen.outputs for seen in observations if seen.outputs is not None]
     differing = (
         first_mismatch(outputs[0], other, expectation.rtol, expectation.atol) for other in outputs[1:]
     )

@@ -7,11 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from matrix.analysis.reports import load_report, report_of
+from matrix.analysis.reports import report_of
+from matrix.analysis.verdicts import load_verdicts
 from matrix.catalog.builds import release_order
 from matrix.judge.cells import PENDING
 from matrix.judge.numeric import first_mismatch
-from matrix.model import CellKey, Expectation, Report, Results
+from matrix.model import CellKey, Expectation, Record, Report, Results
 from matrix.store.folder import RECORD_FILE, read_record
 from matrix.store.merge import Part, Verdict, merge_records, merge_results
 
@@ -41,14 +42,18 @@ def same_expectation(first: Expectation, second: Expectation) -> bool:
 
 def merge_folders(folders: Sequence[Path]) -> Merged:
     if all((folder / RECORD_FILE).exists() for folder in folders):
-        return Merged(report_of(merge_records(map(_part, folders), same_expectation)))
-    return merge_verdicts([(str(folder), load_report(folder).results) for folder in folders])
+        return Merged(report_of(merge_observations(folders)))
+    return merge_verdicts([(str(folder), load_verdicts(folder).results) for folder in folders])
+
+
+def merge_observations(folders: Sequence[Path]) -> Record:
+    return merge_records(map(_part, folders), same_expectation)
 
 
 def _part(folder: Path) -> Part:
     @cache
     def verdicts() -> dict[CellKey, Verdict]:
-        return {cell.key: Verdict(cell.outcome, cell.stage) for cell in load_report(folder).results.cells}
+        return {cell.key: Verdict(cell.outcome, cell.stage) for cell in load_verdicts(folder).results.cells}
 
     return Part(str(folder), read_record(folder), lambda key: verdicts().get(key, Verdict("not-run", None)))
 

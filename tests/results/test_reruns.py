@@ -28,8 +28,8 @@ def run(out, tvm, *selection):
     return out
 
 
-def check(folder, baseline, status):
-    return command("check", folder, "--baseline", baseline, "--reruns", 1, status=status)
+def check(folder, baseline, status, reruns=1):
+    return command("check", folder, "--baseline", baseline, "--reruns", reruns, status=status)
 
 
 def edited(source, out, observation=None, **build):
@@ -82,7 +82,7 @@ def test_wrong_values_that_vary_are_flaky(tmp_path):
     expected = read_record(new).expectations["mine/noise"].outputs
     right = Observation(ending="returned", stage="compare", outputs=expected)
     baseline = edited(new, tmp_path / "baseline", right, install="0" * 32)
-    assert "New side: the wrong values differ from run to run." in check(new, baseline, 0)
+    assert "New side: the wrong values differ from run to run." in check(new, baseline, 0, reruns=2)
 
 
 def test_a_program_that_results_name_is_not_run(tmp_path, passing):
