@@ -27,7 +27,7 @@ def _remembered(cache: str, key: str | None) -> str | None:
 def find_build(info: BuildInfo) -> Build:
     """Where the install was when this machine last ran it. Only its probe can tell that it is unchanged."""
     place = _remembered("installs", info.install)
-    if place is None or info.backend not in ("local", "docker"):
+    if place is None:
         raise Unavailable("its install has not run on this machine")
     attached = Path(place).is_absolute() or place.startswith(IMAGE_SCHEME)
     with contextlib.suppress(MatrixError):
@@ -39,8 +39,13 @@ def find_build(info: BuildInfo) -> Build:
     raise Unavailable("its install is gone")
 
 
-def require_installed(build: Build, info: BuildInfo, extra: str | None) -> None:
-    if choose_backend(info.backend or "local", None).pending_work(build, extra):
+def backend_of(build: Build) -> str:
+    """`find_build` gives an image for whatever ran in a container."""
+    return "docker" if build.image else "local"
+
+
+def require_installed(build: Build, extra: str | None) -> None:
+    if choose_backend(backend_of(build), None).pending_work(build, extra):
         raise Unavailable("its install is gone")
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
-from matrix.analysis.at_hand import find_build, find_cases, require_installed
+from matrix.analysis.at_hand import backend_of, find_build, find_cases, require_installed
 from matrix.analysis.changes import CLAIMS, Change, memory_limit, seconds_taken, time_limit
 from matrix.analysis.compare import Comparison, Side
 from matrix.errors import MatrixError, Unavailable
@@ -25,7 +25,6 @@ from matrix.runner.settings import (
     Settings,
     available_cores,
 )
-from matrix.suites.select import canaries
 
 # Results are untrusted, and must not make a rerun wait or grow without end.
 _MAX_SECONDS = 7200.0
@@ -135,26 +134,26 @@ def _rerun_group(
 ) -> dict[CellKey, Finding]:
     info = side.build
     build = find_build(info)
-    require_installed(build, info, extra)
+    require_installed(build, extra)
     arch = re.match(r"sm_\d{2,3}[af]?", info.cuda_arch or "")
     settings = Settings(
-        backend=info.backend or "local",
+        backend=backend_of(build),
         jobs=reruns.jobs,
         memory_mib=memory_mib,
         cuda_arch=arch[0] if arch else DEFAULT_CUDA_ARCH,
         fresh=True,
     )
+    tasks = [job.task for job in jobs]
     seen: defaultdict[CellKey, list[Observation]] = defaultdict(list)
+    reruns.progress.say(f"Rerunning the cells of {info.id} that changed: {len(jobs)}.")
     with Lab([build], settings, reruns.progress) as lab:
-        # A canary identifies the install before any time is spent on it.
-        lab.observe([Task(canaries()[0], info.id, jobs[0].cell.frontend, "cpu")])
-        here = lab.build_info(info.id)
-        if here.install != info.install:
-            raise Unavailable("its install has changed since" if here.install else "its install is gone")
-        reruns.progress.say(f"Rerunning the cells of {info.id} that changed: {len(jobs)}.")
-        for _ in range(reruns.count):
-            for key, observation in lab.observe([job.task for job in jobs]).items():
+        # The first cell identifies the install, before time is spent on the others.
+        for batch in filter(None, [tasks[:1], tasks[1:], *[tasks] * (reruns.count - 1)]):
+            for key, observation in lab.observe(batch).items():
                 seen[key].append(observation)
+            here = lab.build_info(info.id)
+            if here.install != info.install:
+                raise Unavailable("its install has changed since" if here.install else "its install is gone")
     return {job.cell.key: _finding(side, job, seen[job.cell.key]) for job in jobs}
 
 

@@ -15,6 +15,7 @@ from matrix.render.folder import write_report, writing_to
 from matrix.render.gate import STATUS_FILE
 from matrix.render.notes.pages import history_page, write_notes
 from matrix.render.notes.text import one_line
+from matrix.render.site import write_site
 from matrix.store.folder import RECORD_FILE, RESULTS_FILE
 from matrix.typed_toml import read_text
 
@@ -33,6 +34,7 @@ def publish_run(site: Path, report: Report, name: str, gate: Path | None, keep: 
         fresh = _write_comparisons(site / "compare", report)
         for folder in (history / name, site):
             _write_run(folder, report, gate)
+        write_site(site, report, links=[("History and release notes", "history/index.html")])
         write_history(history / "runs.json", runs)
         for run in runs[keep:]:
             shutil.rmtree(history / run.name, ignore_errors=True)

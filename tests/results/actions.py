@@ -1,4 +1,4 @@
-"""Runs a GitHub Actions workflow here: its commands as they are, and stand-ins for the actions that it uses."""
+"""Runs a GitHub Actions workflow here: its commands as they are, and stand-ins for its actions."""
 
 import fnmatch
 import json

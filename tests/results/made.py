@@ -84,7 +84,9 @@ def bare(folder, cells, **header):
         "cells": [
             {
                 **dict(zip(CellKey._fields, [*key, *("relax", "cpu")[len(key) - 2 :]], strict=True)),
-                **{"outcome": outcome, "stage": None, "grade": None},
+                "outcome": outcome,
+                "stage": None,
+                "grade": None,
             }
             for key, outcome in zip(keys, cells.values(), strict=True)
         ],

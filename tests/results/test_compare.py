@@ -26,8 +26,16 @@ F  W  d  d  W  =  c  =  ?  ?
 ?  ?  ?  ?  ?  ?  ?  ?  ?  ?
 """
 KINDS = {
-    **{"=": "same", "R": "regression", "W": "worse", "F": "fixed", "S": "supported", "d": "different"},
-    **{"c": "compiles", "-": "removed", "+": "added", "?": "unmeasured"},
+    "=": "same",
+    "R": "regression",
+    "W": "worse",
+    "F": "fixed",
+    "S": "supported",
+    "d": "different",
+    "c": "compiles",
+    "-": "removed",
+    "+": "added",
+    "?": "unmeasured",
 }
 
 

@@ -17,7 +17,10 @@ from matrix.render.notes.markdown import code, notes_markdown, plain
 from matrix.render.notes.text import one_line
 from tests.results.made import bare, build, case, command, compared, raised, record, saved
 
-MARKUP = '=1+1 <script>alert(1)</script> `` ` [a](https://b.invalid) ![c](d) *e* | @f #12 &lt; ]]> \x00\x1b[31m\n# g "h"'
+MARKUP = (
+    "=1+1 <script>alert(1)</script> `` ` [a](https://b.invalid) ![c](d) *e* "
+    '| @f #12 &lt; ]]> \x00\x1b[31m\n# g "h"'
+)
 TEXTS = st.text(
     st.sampled_from(list("`*_[]()<>&|~$#!@:\\-+=.1a \n\r\t\"',\x00\x0b\ufffe\u202eé")), max_size=30
 )
@@ -118,6 +121,7 @@ def test_a_site_keeps_every_count_and_the_latest_pages(tmp_path):
     ]
     assert [path.parent.name for path in site.glob("history/*/index.html")] == ["two"]
     assert "compare/0.27-to-0.28.0rc1/index.html" in (site / "history/index.html").read_text()
+    assert 'href="history/index.html"' in (site / "index.html").read_text()
     assert not (site / "observations.jsonl.zst").exists()
 
 

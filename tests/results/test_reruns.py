@@ -9,6 +9,7 @@ from tests.support import RELAX_BUILD, write_case
 
 pytestmark = pytest.mark.tvm
 
+GONE = {"install": "0" * 32}
 RANDOM_PROGRAM = """
 import os
 import casekit
@@ -47,8 +48,7 @@ def test_one_name_on_two_installs(tmp_path):
     new = run(tmp_path / "run", f"mine={new_python}", "-k", "bugs/sign-nan")
     assert "bugs/sign-nan (Relax, CPU) [confirmed]" in check(new, baseline, 1)
 
-    # A rerun on what is now at the baseline's path would fail too, and pass the regression off as flaky.
-    launch(old_python, "0.26")
+    launch(old_python, "0.27")
     new_python.unlink()
     text = check(new, baseline, 1)
     assert "[unconfirmed] Old side: its install has changed since. New side: its install is gone." in text
@@ -60,14 +60,15 @@ def passing(tmp_path_factory):
 
 
 def test_a_failure_that_does_not_repeat_is_flaky(tmp_path, passing):
-    text = check(edited(passing, tmp_path, SEEN["crash"]), passing, 0)
+    baseline = edited(passing, tmp_path / "baseline", **GONE)
+    text = check(edited(passing, tmp_path / "run", SEEN["crash"]), baseline, 0)
     assert "New side: crash was recorded, and a rerun gave pass." in text
     assert "1 flaky" in text
 
 
-def test_both_sides_are_rerun_under_the_limit_that_one_hit(tmp_path, passing):
+def test_the_baseline_is_rerun_under_the_limit_that_the_run_hit(tmp_path, passing):
     killed = Observation(ending="memory", stage="import", detail="1 MiB")
-    text = check(edited(passing, tmp_path, killed), passing, 0)
+    text = check(edited(passing, tmp_path, killed, **GONE), passing, 0)
     assert "Old side: pass was recorded, and a rerun hit the limit of 1 MiB." in text
 
 
@@ -81,7 +82,7 @@ def test_wrong_values_that_vary_are_flaky(tmp_path):
     new = run(tmp_path / "run", RELAX_BUILD, "--cases", tmp_path / "mine", "--suite", "mine")
     expected = read_record(new).expectations["mine/noise"].outputs
     right = Observation(ending="returned", stage="compare", outputs=expected)
-    baseline = edited(new, tmp_path / "baseline", right, install="0" * 32)
+    baseline = edited(new, tmp_path / "baseline", right, **GONE)
     assert "New side: the wrong values differ from run to run." in check(new, baseline, 0, reruns=2)
 
 

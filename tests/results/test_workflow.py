@@ -43,7 +43,7 @@ def test_two_nights(tmp_path):
     command("run", *selection, "--backend", "local", "--no-cache", "--out", tmp_path / "whole")
     assert verdicts(first.pages) == verdicts(tmp_path / "whole")
     assert read_results(first.pages).builds[0].install == read_results(tmp_path / "whole").builds[0].install
-    assert "| mine relax cpu | 3 |" in first.summary.read_text()
+    assert "| mine relax cpu | 2 | 1 |" in first.summary.read_text()
 
     launch(python, "0.26")
     second = WorkflowRun(
