@@ -172,7 +172,7 @@ def _rates(changes: Iterable[Change], by_build: bool) -> Iterable[Rate]:
     for kind, _, lane, old, new, *_ in changes:
         if old and new and kind not in _LEFT_OUT and {old.outcome, new.outcome} <= VERDICTS:
             tally = tallies[_place(new.build, lane, by_build)]
-            tally.update(cells=1, old=old.outcome == "pass", new=new.outcome == "pass")
+            tally.update(cells=1, old=int(old.outcome == "pass"), new=int(new.outcome == "pass"))
     return (Rate(place, tally["cells"], tally["old"], tally["new"]) for place, tally in tallies.items())
 
 

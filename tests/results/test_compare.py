@@ -161,6 +161,7 @@ def test_the_command_leaves_the_matrix_alone(tmp_path, monkeypatch):
     assert "1 case regressed" in command("compare", "v0.25", "0.26.0")
     for name in ("index.html", "notes.md"):
         assert link in (tmp_path / "reports/compare/0.25-to-0.26" / name).read_text()
+    assert "| Relax, CPU | 1 | 1 | 0 |" in (tmp_path / "reports/compare/0.25-to-0.26/notes.md").read_text()
     assert "holds a matrix" in command("compare", "0.25", "0.26", "--out", latest, status=2)
     assert "Did you mean '0.26'" in command("compare", "0.25", "0.62", "--results", latest, status=2)
 

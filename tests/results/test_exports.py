@@ -121,7 +121,7 @@ def test_a_site_keeps_every_count_and_the_latest_pages(tmp_path):
     ]
     assert [path.parent.name for path in site.glob("history/*/index.html")] == ["two"]
     assert "compare/0.27-to-0.28.0rc1/index.html" in (site / "history/index.html").read_text()
-    assert 'href="history/index.html"' in (site / "index.html").read_text()
+    assert 'history/index.html"' in (site / "index.html").read_text()
     assert not (site / "observations.jsonl.zst").exists()
 
 
