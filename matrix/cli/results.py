@@ -110,7 +110,7 @@ def check(
     baseline: Baseline,
     waivers: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Default: waivers.toml in the baseline, or else in this folder."),
+        Option(metavar="FILE", help="Default: waivers.toml in the baseline or the current folder."),
     ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Receives a page, Markdown, JUnit and a badge.")
