@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tests.builds.packages import Index
+
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
@@ -17,8 +19,6 @@ def own_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def index(tmp_path, monkeypatch):
     """A package index on loopback, named to pip's variable alone."""
-    from tests.builds.packages import Index
-
     with Index(tmp_path / "index") as served:
         for name in [name for name in os.environ if name.startswith(("UV_", "PIP_"))]:
             monkeypatch.delenv(name)

@@ -1,3 +1,4 @@
+import socket
 import subprocess
 import sys
 import time
@@ -140,8 +141,6 @@ def test_auto_goes_local_and_says_why_once(index):
 
 
 def test_auto_does_not_wait_for_a_silent_engine(index, monkeypatch):
-    import socket
-
     index.add()
     build = toy()
     provision(build)

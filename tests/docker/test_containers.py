@@ -8,10 +8,12 @@ import threading
 from pathlib import Path
 
 import pytest
+from docker.context import ContextAPI
 
 from matrix.analysis.reports import report_of
 from matrix.catalog.selection import select_builds
-from matrix.environments.containers.engine import Engine
+from matrix.environments.containers.engine import TAG_LABEL, Engine
+from matrix.errors import Broken
 from matrix.runner.lab import Lab
 from matrix.runner.plan import plan
 from matrix.runner.progress import Progress
@@ -127,16 +129,15 @@ input()
 def test_auto_uses_a_container_and_cuda_cells_do_without_a_gpu(image, tmp_path):
     tvm_matrix("run", "--suite=bugs", "-k", "control-add", f"--tvm={RELAX_BUILD}", "--out=out")
     [build] = json.loads(Path("out/results.json").read_text())["builds"]
-    assert (build["backend"], build["location"]) == ("docker", f"docker://{image.tags[0]}")
+    assert (build["backend"], build["location"]) == (
+        "docker",
+        f"docker://tvm-matrix:{image.labels[TAG_LABEL]}",
+    )
     cuda = read_cells(tmp_path / "out")["bugs/control-add", RELAX_BUILD, "relax", "cuda"]
     assert cuda["outcome"] == ("pass" if build.get("gpu") else "compiled")
 
 
 def test_the_current_context_names_the_engine(engine, tmp_path, monkeypatch):
-    from docker.context import ContextAPI
-
-    from matrix.errors import Broken
-
     monkeypatch.delenv("DOCKER_HOST", raising=False)
     monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
     (tmp_path / "config.json").write_text("{}")
