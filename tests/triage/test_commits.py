@@ -4,7 +4,14 @@ import subprocess
 
 import pytest
 
+from matrix.analysis.triage.commits import CommitSearch, Recipe
 from matrix.analysis.triage.history import History
+from matrix.analysis.triage.trials import Line
+from matrix.environments.backends import choose_backend
+from matrix.errors import Unavailable
+from matrix.runner.progress import Progress
+from matrix.runner.settings import Settings
+from matrix.suites.select import canaries
 from tests.support import RELAX_BUILD, tvm_matrix
 from tests.triage.models import installed, write_model
 
@@ -97,3 +104,21 @@ def test_a_command_that_never_builds_is_bad_input(repo, tmp_path):
     )
     assert "The build command failed with status 1" in done.stdout
     assert [log.read_text() for log in (tmp_path / "out" / "logs").iterdir()] == ["no compiler\n"] * 3
+
+
+def test_a_dockerfile_in_the_checkout_gets_the_sources_of_the_commit(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("TVM_MATRIX_CACHE", str(tmp_path / "cache"))
+    (repo / "Dockerfile").write_text("FROM scratch\nCOPY patch.py /\n")
+    seen = []
+
+    def provision(backend, build, extra, say):
+        seen.append((build.ref, (build.context / "patch.py").read_text()))
+        raise Unavailable("It did not build.")
+
+    monkeypatch.setattr(type(choose_backend("auto", None)), "provision", provision)
+    monkeypatch.setattr(type(choose_backend("auto", None)), "pending_work", lambda *_: None)
+    recipe, lines = Recipe(dockerfile=repo / "Dockerfile"), [Line("relax", "cpu")]
+    search = CommitSearch(History(repo), recipe, canaries()[0], lines, Settings(), Progress(), tmp_path)
+    mended, planted, tip = git(repo, "rev-parse", "HEAD~2", "HEAD~", "HEAD").split()
+    assert search.run(mended, tip)[lines[0]].kind == "unknown"
+    assert seen == [(mended, ""), (planted, PLANTED), (tip, PLANTED)]
