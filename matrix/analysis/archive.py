@@ -51,11 +51,8 @@ def archived(archive: Record | None, run: Record) -> Record:
 def _check(run: Record) -> None:
     if own := [case.id for case in run.cases.values() if "--cases" in case.selector]:
         raise BadInput(f"{own[0]} came from --cases. Only the project's own cases can be archived.")
-    installs = [
-        Path(build.location).parent.parent
-        for build in run.builds.values()
-        if (build.location or "").startswith("/")
-    ]
+    locations = [Path(build.location or "") for build in run.builds.values()]
+    installs = [python.parent.parent for python in locations if python.is_absolute()]
     # /usr and the like name no machine.
     private = [f"{path}/" for path in (Path.home(), cache_folder(), *installs) if len(path.parts) > 2]
     for key, seen in run.observations.items():

@@ -7,8 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from matrix.analysis.reports import report_of
-from matrix.analysis.verdicts import load_verdicts
+from matrix.analysis.reports import load_report, report_of
 from matrix.catalog.builds import release_order
 from matrix.judge.cells import PENDING
 from matrix.judge.numeric import first_mismatch
@@ -43,7 +42,7 @@ def same_expectation(first: Expectation, second: Expectation) -> bool:
 def merge_folders(folders: Sequence[Path]) -> Merged:
     if all((folder / RECORD_FILE).exists() for folder in folders):
         return Merged(report_of(merge_observations(folders)))
-    return merge_verdicts([(str(folder), load_verdicts(folder).results) for folder in folders])
+    return merge_verdicts([(str(folder), load_report(folder, with_logs=False).results) for folder in folders])
 
 
 def merge_observations(folders: Sequence[Path]) -> Record:
@@ -53,7 +52,10 @@ def merge_observations(folders: Sequence[Path]) -> Record:
 def _part(folder: Path) -> Part:
     @cache
     def verdicts() -> dict[CellKey, Verdict]:
-        return {cell.key: Verdict(cell.outcome, cell.stage) for cell in load_verdicts(folder).results.cells}
+        return {
+            cell.key: Verdict(cell.outcome, cell.stage)
+            for cell in load_report(folder, with_logs=False).results.cells
+        }
 
     return Part(str(folder), read_record(folder), lambda key: verdicts().get(key, Verdict("not-run", None)))
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from matrix.errors import BadInput
 from matrix.judge.cells import judge_record, rules_digest
-from matrix.model import Record, Report
+from matrix.model import Record, Report, Results
 from matrix.store.folder import RECORD_FILE, RESULTS_FILE, read_record, read_results, record_digest
 
 
@@ -12,16 +12,23 @@ def report_of(record: Record) -> Report:
     return Report(judge_record(record), record)
 
 
-def load_report(folder: Path) -> Report:
-    """The folder's verdicts. They are judged again from its observations if the rules have changed."""
+def load_report(folder: Path, with_logs: bool = True) -> Report:
+    """The folder's verdicts. They are judged again from its observations if the rules have changed.
+
+    Without logs, which take most of the memory, the record holds only cases and expectations.
+    """
     if not folder.is_dir():
-        raise BadInput(
-            f"{folder} {'is not a folder' if folder.exists() else 'does not exist'}. Give a results folder."
-        )
+        problem = "is not a folder" if folder.exists() else "does not exist"
+        raise BadInput(f"{folder} {problem}. Give a results folder.")
     if not (folder / RECORD_FILE).exists():
         return Report(read_results(folder), None)
-    results = read_results(folder) if (folder / RESULTS_FILE).exists() else None
+    if results := _current_results(folder):
+        return Report(results, read_record(folder, only_builds=None if with_logs else ()))
     record = read_record(folder)
-    if results and results.judge == rules_digest() and results.observations == record_digest(folder):
-        return Report(results, record)
-    return report_of(record)
+    return Report(judge_record(record), record if with_logs else record._replace(observations={}))
+
+
+def _current_results(folder: Path) -> Results | None:
+    results = read_results(folder) if (folder / RESULTS_FILE).exists() else None
+    current = results and (results.judge, results.observations) == (rules_digest(), record_digest(folder))
+    return results if current else None

@@ -140,7 +140,8 @@ def split_list(option: str, values: Sequence[str] | None) -> list[str]:
 
 
 def choose(option: str, values: Sequence[str] | None, choices: tuple[Choice, ...]) -> tuple[Choice, ...]:
-    named = {choose_one(option, item, (*choices, "all")) for item in split_list(option, values)}
+    allowed: tuple[str, ...] = (*choices, "all")
+    named = {choose_one(option, item, allowed) for item in split_list(option, values)}
     return tuple(choice for choice in choices if choice in named or "all" in named or not named)
 
 

@@ -81,13 +81,13 @@ def compare(
     from matrix.analysis import compare as comparing
     from matrix.analysis.confirm import Reruns, confirm
     from matrix.analysis.notes import release_notes
-    from matrix.analysis.verdicts import load_verdicts
+    from matrix.analysis.reports import load_report
     from matrix.render.gate import notes_text
     from matrix.render.notes.pages import require_own_folder, write_notes
     from matrix.render.terminal import TerminalProgress
 
     if results:
-        sides, where = comparing.sides_of(load_verdicts(results)), str(results)
+        sides, where = comparing.sides_of(load_report(results, with_logs=False)), str(results)
     else:
         sides, where = (
             comparing.sides_at_hand(DEFAULT_OUT, (old, new)),
@@ -122,7 +122,7 @@ def check(
     """Exit with 1 if a cell that worked in the baseline fails now."""
     from matrix.analysis import gate as gating
     from matrix.analysis.confirm import Reruns
-    from matrix.analysis.verdicts import load_verdicts
+    from matrix.analysis.reports import load_report
     from matrix.analysis.waivers import WAIVERS_FILE, read_waivers
     from matrix.render.folder import claim_folder
     from matrix.render.gate import gate_notes, notes_text, write_gate
@@ -134,7 +134,7 @@ def check(
     waived = read_waivers(waivers) if waivers else ()
     for root in cases or ():
         user_folders(root)
-    run, accepted = load_verdicts(folder), load_verdicts(baseline)
+    run, accepted = load_report(folder, with_logs=False), load_report(baseline, with_logs=False)
     if out:
         require_own_folder(out)
         claim_folder(out)
@@ -183,11 +183,11 @@ def export(
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: the results folder.")] = None,
 ) -> None:
     """Write junit.xml, cells.csv, summary.md and badges."""
-    from matrix.analysis.verdicts import load_verdicts
+    from matrix.analysis.reports import load_report
     from matrix.render.exports import write_exports
     from matrix.render.folder import writing_to
 
-    results, out = load_verdicts(folder).results, out or folder
+    results, out = load_report(folder, with_logs=False).results, out or folder
     with writing_to(out):
         write_exports(out, results)
     typer.echo(f"Wrote junit.xml, cells.csv, summary.md, badge.svg and badges/ in {out}")

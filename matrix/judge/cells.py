@@ -1,6 +1,7 @@
 """Turns observations into cells, and a record into results."""
 
 import re
+from dataclasses import astuple
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -69,16 +70,11 @@ def judge_cell(
     if decision.outcome in FAILURES or (decision.outcome == "pass" and case.invalid):
         fields = _message_fields(key, case, expectation, observation, decision)
     if decision.outcome in FAILURES:
-        raised = observation.raised
-        parts = [decision.message, observation.signal, observation.stdout, observation.stderr]
-        text = "\n".join(filter(None, [*parts, raised and raised.type, raised and raised.text]))
-        with_frames = f"{text}\n{raised.traceback if raised else ''}"
-        known = (
-            caveat.text for caveat in build.caveats if _explains(caveat, key, case, decision, with_frames)
-        )
+        text = "\n".join([decision.message, *filter(None, astuple(capture_of(observation)))])
+        known = (caveat.text for caveat in build.caveats if _explains(caveat, key, case, decision, text))
         fields["caveat"] = next(known, None)
         if case.symptom:
-            fields["symptom"] = _shows(case.symptom, key, observation, decision, with_frames)
+            fields["symptom"] = _shows(case.symptom, key, observation, decision, text)
     return Cell(
         **key._asdict(),
         **fields,

@@ -1,6 +1,6 @@
 """Writes a report's folder: observations, results.json and the site."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,10 +34,12 @@ def writing_to(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def write_report(folder: Path, report: Report, with_record: bool = True) -> None:
+def write_report(
+    folder: Path, report: Report, with_record: bool = True, links: Sequence[tuple[str, str]] = ()
+) -> None:
     with writing_to(folder):
         if report.record and with_record:
             write_record(folder, report.record)
         source = record_digest(folder) if report.record else None
         write_results(folder, report.results.model_copy(update={"observations": source}))
-        write_site(folder, report)
+        write_site(folder, report, links=links)

@@ -15,7 +15,6 @@ from matrix.render.folder import write_report, writing_to
 from matrix.render.gate import STATUS_FILE
 from matrix.render.notes.pages import history_page, write_notes
 from matrix.render.notes.text import one_line
-from matrix.render.site import write_site
 from matrix.store.folder import RECORD_FILE, RESULTS_FILE
 from matrix.typed_toml import read_text
 
@@ -32,9 +31,8 @@ def publish_run(site: Path, report: Report, name: str, gate: Path | None, keep: 
         earlier = [run for run in read_history(history / "runs.json") if run.name != name]
         runs = [Run(name=name, columns=columns_of(report.results), gate=status), *earlier]
         fresh = _write_comparisons(site / "compare", report)
-        for folder in (history / name, site):
-            _write_run(folder, report, gate)
-        write_site(site, report, links=[("History and release notes", "history/index.html")])
+        _write_run(history / name, report, gate)
+        _write_run(site, report, gate, links=[("History and release notes", "history/index.html")])
         write_history(history / "runs.json", runs)
         for run in runs[keep:]:
             shutil.rmtree(history / run.name, ignore_errors=True)
@@ -43,14 +41,16 @@ def publish_run(site: Path, report: Report, name: str, gate: Path | None, keep: 
     return fresh
 
 
-def _write_run(folder: Path, report: Report, gate: Path | None) -> None:
+def _write_run(
+    folder: Path, report: Report, gate: Path | None, links: Sequence[tuple[str, str]] = ()
+) -> None:
     pages = {file: read_text(gate / file) for file in _GATE_FILES} if gate else {}
     # What an earlier run left would pass for this one's.
     for stale in ("gate", "badges"):
         shutil.rmtree(folder / stale, ignore_errors=True)
     for file in () if report.record else (RECORD_FILE, RESULTS_FILE):
         (folder / file).unlink(missing_ok=True)
-    write_report(folder, report)
+    write_report(folder, report, links=links)
     write_exports(folder, report.results)
     for file, text in pages.items():
         write_text(folder / "gate" / file, text)

@@ -89,7 +89,7 @@ def _reading(folder: Path) -> Iterator[tuple[_Line, Iterator[_Line]]]:
     path = folder / RECORD_FILE
     try:
         with path.open("rb") as file:
-            stream = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file))  # type: ignore[type-var]
+            stream = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file))
             lines = iter(lambda: stream.readline(MAX_LINE_BYTES), b"")
             header = next(lines, b"")
             _check_format(path, header)

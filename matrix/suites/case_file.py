@@ -46,7 +46,7 @@ class FactsTable(FrontendFactsTable):
     relax: FrontendFactsTable = FrontendFactsTable()
 
     def by_frontend(self) -> dict[Frontend, Facts]:
-        shared = self.model_dump(exclude=set(FRONTENDS))
+        shared = self.model_dump(exclude={"relay", "relax"})
         merged = {name: shared | getattr(self, name).model_dump(exclude_unset=True) for name in FRONTENDS}
         return {
             name: Facts(**facts | {"values": tuple(map(str, facts["values"]))})

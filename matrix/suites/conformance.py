@@ -21,10 +21,11 @@ RANDOM_OPERATORS = frozenset(
     {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
 )
 # Inputs, by their names in ONNX's schemas, that decide the shape of the output or the axes worked on.
-_SHAPE_INPUTS = frozenset(
-    "axes axis block_shape depth dft_length ends frame_length frame_step image_shape K num_mel_bins "
-    "output_shape pads repeats roi scales shape size sizes split starts steps".split()
-)
+_SHAPE_INPUTS = frozenset({
+    "axes", "axis", "block_shape", "depth", "dft_length", "ends", "frame_length", "frame_step", "image_shape",
+    "K", "num_mel_bins", "output_shape", "pads", "repeats", "roi", "scales", "shape", "size", "sizes",
+    "split", "starts", "steps",
+})  # fmt: skip
 _ALL_INPUTS_ARE_SHAPES = frozenset({"ConstantOfShape", "Range"})
 # onnx's own test runner allows two units in the last place.
 _BFLOAT16_RTOL = 2**-6
