@@ -69,7 +69,14 @@ def lock(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests, some of them on real TVM builds."""
     install(session, "test")
-    session.run("pytest", *session.posargs)
+    session.run(
+        "pytest",
+        "--numprocesses=auto",
+        "--maxprocesses=4",
+        "--dist=loadgroup",
+        "--no-loadscope-reorder",
+        *session.posargs,
+    )
 
 
 @nox.session

@@ -56,8 +56,8 @@ def _bound_the_tuner(plan_size: int) -> list[Any]:
     annealer = importlib.import_module("tvm.autotvm.tuner.sa_model_optimizer").SimulatedAnnealingOptimizer
     _override(tuner, plan_size=plan_size, num_threads=1)
     _override(annealer, n_iter=_ANNEALING_STEPS)
-    # The same batches on every machine, whatever its number of cores.
-    _override(tvm.autotvm.LocalBuilder, n_parallel=2, timeout=120)
+    # The same batches on every machine. Later releases accept no other fixed number.
+    _override(tvm.autotvm.LocalBuilder, n_parallel=1, timeout=120)
     plans = []
     find_maximums = annealer.find_maximums
 

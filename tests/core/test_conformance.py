@@ -1,0 +1,62 @@
+import base64
+from collections import Counter
+
+import onnx
+import pytest
+
+from matrix.files import digest
+from matrix.suites.select import select_cases
+from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells, tvm_matrix
+
+
+@pytest.fixture(scope="module")
+def cases():
+    return {case.info.id: case for case in select_cases(["conformance"])}
+
+
+def test_every_node_test_is_there_but_the_ten_random_ones(cases):
+    counts = Counter(case.info.edition for name, case in cases.items() if "+" not in name)
+    assert counts == {"1.12": 932 - 10, "1.24": 2228 - 10}
+    assert not [name for name in cases if "bernoulli" in name or name.endswith("/test_training_dropout")]
+    assert "conformance/1.24/test_training_dropout_zero_ratio" in cases
+
+
+def test_the_old_edition_is_frozen(cases):
+    assert (
+        digest([case.info.digest for case in cases.values() if case.info.edition == "1.12"])
+        == "5d0fa4eaaab412f66cf7311891986465"
+    )
+
+
+def test_uninitialised_inputs_are_fixed(cases):
+    fed = cases["conformance/1.24/test_groupedmatmul_transB_empty_2_0"].program.inputs[0].value
+    assert set(base64.b64decode(fed.data)) == {0}
+
+
+def test_the_constant_variant_feeds_only_the_data(cases):
+    program = cases["conformance/1.24/test_reshape_one_dim+const"].program
+    model = onnx.load_model_from_string(base64.b64decode(program.model))
+    assert [entry.name for entry in program.inputs] == [value.name for value in model.graph.input] == ["data"]
+    assert [tensor.name for tensor in model.graph.initializer] == ["shape"]
+    assert "conformance/1.24/test_abs+const" not in cases
+
+
+def test_a_disagreement_with_onnxruntime_is_noted(cases):
+    assert "onnxruntime" in cases["conformance/1.12/test_maxunpool_export_with_output_shape"].info.note
+    assert cases["conformance/1.12/test_abs"].info.note is None
+
+
+@pytest.mark.tvm
+@pytest.mark.parametrize(
+    ("case", "build", "frontend"),
+    [
+        ("1.24/test_cast_BFLOAT16_to_FLOAT", RELAX_BUILD, "relax"),
+        ("1.24/test_cast_FLOAT8E5M2_to_FLOAT16", RELAX_BUILD, "relax"),
+        ("1.12/test_reshape_allowzero_reordered+const", RELAY_BUILD, "relay"),
+        ("1.12/test_top_k_smallest", RELAY_BUILD, "relay"),
+    ],
+)
+def test_awkward_values_cross_the_adapter(tmp_path, case, build, frontend):
+    chosen = ("--tvm", build, "--frontend", frontend, "--target=cpu", "--backend=local")
+    tvm_matrix("run", "-k", f"conformance/{case}", *chosen, "--out", tmp_path)
+    assert read_cells(tmp_path)[f"conformance/{case}", build, frontend, "cpu"]["outcome"] == "pass"

@@ -1,0 +1,87 @@
+"""The host's side of the protocol, against a probe that says anything."""
+
+import contextlib
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from matrix.errors import Broken
+from matrix.judge.cells import judge_cell
+from matrix.model import OUTCOMES, BuildInfo, CaseInfo, CellKey, Expectation, Observation, Program, Tensor
+from matrix.runner.probe_client import MARK, Limits, Probe, Request
+
+REQUEST = Request(
+    program=Program(kind="onnx"),
+    frontend="relax",
+    target="cpu",
+    limits=Limits(seconds=1, memory_bytes=1),
+    cuda_arch="sm_80",
+    warm=True,
+)
+ANSWER = MARK + b'{"protocol": 1, "observation": {"ending": "timeout"}}\n'
+
+
+class Scripted:
+    def __init__(self, *chunks):
+        self.chunks = [chunk for chunk in chunks if chunk]
+
+    def send(self, data): ...
+
+    def receive(self, timeout):
+        return self.chunks.pop(0) if self.chunks else b""
+
+    def log(self):
+        return "its last words"
+
+
+@given(st.binary(max_size=50).filter(lambda noise: MARK not in noise), st.integers(0, len(ANSWER)))
+def test_an_answer_is_found_after_noise_however_it_is_split(noise, cut):
+    probe = Probe(Scripted(noise, b"\n", ANSWER[:cut], ANSWER[cut:]))
+    assert probe.observe(REQUEST).ending == "timeout"
+
+
+@given(
+    st.lists(st.binary(max_size=30) | st.sampled_from([MARK, b"\n", b"{}", b"[" * 999, b'{"protocol": 1}']))
+)
+def test_nonsense_is_broken(chunks):
+    with pytest.raises(Broken):
+        Probe(Scripted(*chunks)).observe(REQUEST)
+
+
+def test_another_protocol_version_is_refused():
+    with pytest.raises(Broken, match="malformed"):
+        Probe(Scripted(ANSWER.replace(b": 1", b": 2"))).observe(REQUEST)
+
+
+def test_a_dead_probe_leaves_its_log():
+    with pytest.raises(Broken, match="its last words"):
+        Probe(Scripted()).greet()
+
+
+TENSORS = st.fixed_dictionaries(
+    {
+        "dtype": st.sampled_from(["float32", "string", "object", "finfo", "V8", ""]),
+        "shape": st.sampled_from([[], [1], [2**70], [-1]]),
+        "data": st.sampled_from(["", "AAAAAA==", "!", "W10=", "é"]),
+    }
+)
+JSON = st.recursive(st.none() | st.integers() | st.text(max_size=9) | TENSORS, st.lists, max_leaves=4)
+
+
+@given(
+    st.sampled_from(["returned", "raised", "signal", "exit", "compiled"]),
+    st.dictionaries(st.sampled_from(sorted(set(Observation.model_fields) - {"ending"})), JSON, max_size=2),
+    TENSORS,
+)
+def test_whatever_is_accepted_can_be_judged(ending, fields, output):
+    answer = {"protocol": 1, "observation": {"ending": ending, "stage": "run", "outputs": [output], **fields}}
+    expected = Expectation(outputs=(Tensor(dtype=output["dtype"], shape=(1,), data="AACAPw=="),))
+    with contextlib.suppress(Broken):
+        seen = Probe(Scripted(MARK + json.dumps(answer).encode() + b"\n")).observe(REQUEST)
+        key = CellKey("a/b", "x", "relax", "cpu")
+        assert (
+            judge_cell(key, CaseInfo(id="a/b", suite="a"), expected, BuildInfo(id="x"), seen).outcome
+            in OUTCOMES
+        )

@@ -1,0 +1,84 @@
+import shutil
+
+import pytest
+
+from matrix.analysis.archive import archived
+from matrix.analysis.recorded import PUBLISHED, with_recorded
+from matrix.errors import BadInput
+from matrix.model import CellKey, Observation, Record
+from matrix.store.folder import RECORD_FILE, read_record
+from tests.core.test_stored_results import FORMAT_1
+from tests.support import read_cells, tvm_matrix
+
+CASE = "bugs/min-two-constants"
+
+
+def changed(record, case):
+    return record._replace(
+        cases=record.cases | {case: record.cases[case].model_copy(update={"digest": "new"})}
+    )
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("published")
+    shutil.copy(PUBLISHED / RECORD_FILE, folder)
+    tvm_matrix("report", folder, TVM_MATRIX_CACHE=folder / "empty")
+    return read_cells(folder)
+
+
+def test_the_published_results_are_small_and_have_nothing_broken(published):
+    assert (PUBLISHED / RECORD_FILE).stat().st_size < 25e6
+    assert not [key for key, cell in published.items() if cell["outcome"] == "broken"]
+
+
+@pytest.mark.parametrize(
+    ("case", "build", "frontend", "outcome"),
+    [
+        ("gemm-4x4-tune", "0.8", "relay", "error"),
+        ("gemm-4x4-tune", "0.19-xtc", "relay", "pass"),
+        ("squeeze-empty-then-axis-4", "0.9-hhb", "relay", "error"),
+        ("squeeze-empty-then-axis-4", "0.19-xtc", "relay", "pass"),
+        ("shape-cast-symbolic", "0.20", "relax", "error"),
+        ("min-two-constants", "0.26", "relax", "error"),
+        ("min-two-constants", "0.27", "relax", "pass"),
+    ],
+)
+def test_the_founding_reports_show_their_history(published, case, build, frontend, outcome):
+    assert published[f"bugs/{case}", build, frontend, "cpu"]["outcome"] == outcome
+
+
+def test_the_founding_message_got_worse_in_0_8(published):
+    old, new = (published["bugs/sigmoid-size-mismatch", build, "relay", "cpu"] for build in ("0.7", "0.8"))
+    assert old["grade"] > new["grade"]
+
+
+def test_recorded_columns_are_marked_and_only_for_unchanged_cases():
+    fresh = read_record(FORMAT_1)
+    both = with_recorded(fresh, ["0.7", "0.27"])
+    assert (both.builds["0.7"].recorded, both.builds["0.27"].recorded) == (True, False)
+    assert both.builds["0.7"].measured
+    key = CellKey(CASE, "0.7", "relay", "cpu")
+    assert key in both.observations
+    assert key not in with_recorded(changed(fresh, CASE), ["0.7"]).observations
+
+
+def test_an_archive_drops_cells_of_a_changed_case_and_every_location():
+    run = read_record(FORMAT_1)
+    located = run._replace(
+        builds={
+            name: build.model_copy(update={"location": "/a/b/bin/python"})
+            for name, build in run.builds.items()
+        }
+    )
+    archive = archived(None, located)
+    assert archive.observations == run.observations
+    assert not any(build.location for build in archive.builds.values())
+    later = changed(Record({}, run.cases, run.expectations, {}), CASE)
+    assert {key.case for key in archived(archive, later).observations} == set(run.cases) - {CASE}
+    for seen, said in (
+        (Observation(ending="harness"), "broken"),
+        (Observation(ending="absent", stderr="/a/b/c"), "path"),
+    ):
+        with pytest.raises(BadInput, match=said):
+            archived(None, located._replace(observations={next(iter(run.observations)): seen}))
