@@ -93,9 +93,9 @@ def _outcome(case: Case, seen: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-k", default="1.12/test_s", help="the conformance cases to run")
+    parser.add_argument("-k", default="1.12/test_re", help="the conformance cases to run")
     parser.add_argument("--frontend", choices=BUILDS, action="append")
-    parser.add_argument("--fresh-every", type=int, default=10, help="give every Nth case a fresh process")
+    parser.add_argument("--fresh-every", type=int, default=20, help="give every Nth case a fresh process")
     arguments = parser.parse_args()
     for frontend in arguments.frontend or BUILDS:
         with TemporaryDirectory() as folder:

@@ -51,7 +51,7 @@ def test_a_disagreement_with_onnxruntime_is_noted(cases):
     ("case", "build", "frontend"),
     [
         ("1.24/test_cast_BFLOAT16_to_FLOAT", RELAX_BUILD, "relax"),
-        ("1.24/test_cast_FLOAT8E5M2_to_FLOAT16", RELAX_BUILD, "relax"),
+        ("1.24/test_cast_e8m0_FLOAT8E8M0_to_FLOAT16", RELAX_BUILD, "relax"),
         ("1.12/test_reshape_allowzero_reordered+const", RELAY_BUILD, "relay"),
         ("1.12/test_top_k_smallest", RELAY_BUILD, "relay"),
     ],
