@@ -60,3 +60,11 @@ def test_awkward_values_cross_the_adapter(tmp_path, case, build, frontend):
     chosen = ("--tvm", build, "--frontend", frontend, "--target=cpu", "--backend=local")
     tvm_matrix("run", "-k", f"conformance/{case}", *chosen, "--out", tmp_path)
     assert read_cells(tmp_path)[f"conformance/{case}", build, frontend, "cpu"]["outcome"] == "pass"
+
+
+@pytest.mark.tvm
+def test_the_relay_build_has_what_its_importer_imports_late(tmp_path):
+    case = "conformance/1.12/test_convtranspose_autopad_same"
+    chosen = ("--tvm", RELAY_BUILD, "--frontend=relay", "--target=cpu", "--backend=local")
+    tvm_matrix("run", "-k", case, *chosen, "--out", tmp_path)
+    assert read_cells(tmp_path)[case, RELAY_BUILD, "relay", "cpu"]["stage"] == "compare"
