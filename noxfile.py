@@ -18,7 +18,8 @@ def install(session: nox.Session, *groups: str) -> None:
     stamp = Path(session.cache_dir, f"{session.name}.installed")
     command = Path(session.bin, "tvm-matrix")
     if not (command.exists() and stamp.exists() and stamp.read_text() == wanted):
-        session.install("--editable", ".", *nox.project.dependency_groups(PROJECT, *groups))
+        extras = nox.project.dependency_groups(PROJECT, *groups)
+        session.install("--editable", ".", *extras, env={"UV_COMPILE_BYTECODE": "1"})
         stamp.write_text(wanted)
 
 

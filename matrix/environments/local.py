@@ -43,7 +43,8 @@ class LocalEnvironment:
 
     @property
     def machine(self) -> str:
-        packages = [path.stat().st_mtime_ns for path in self.python.parent.parent.glob("lib/*/site-packages")]
+        # By name, because the folder's own time changes when Python first writes bytecode there.
+        packages = sorted(self.python.parent.parent.glob("lib/*/site-packages/*.dist-info"))
         gpus = sorted(glob.glob("/dev/nvidia[0-9]*"))
         passed = {name: value for name, value in self.env.items() if name != "PATH"}
         return digest(self.python, packages, gpus, shutil.which("nvcc"), platform.uname(), passed)

@@ -1,8 +1,10 @@
 """A cache of typed entries by content key. A damaged entry is a miss, and a failed write is no loss."""
 
 import logging
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import zstandard
 from pydantic import TypeAdapter
@@ -11,12 +13,14 @@ from matrix.files import cache_folder, replacing
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+# Making an adapter takes far longer than reading an entry.
+_adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Cache(Generic[T]):
     def __init__(self, name: str, entry_type: type[T]) -> None:
         self._folder = cache_folder() / name
-        self._adapter = TypeAdapter(entry_type)
+        self._adapter: TypeAdapter[T] = _adapter_for(entry_type)
         self._warned = False
 
     def get(self, key: str) -> T | None:

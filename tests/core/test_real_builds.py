@@ -10,7 +10,7 @@ import pytest
 from uv import find_uv_bin
 
 from matrix.catalog.builds import catalog
-from matrix.environments.local import LocalBackend
+from matrix.environments.local import LocalBackend, LocalEnvironment
 from matrix.store.folder import read_record
 from tests.support import RELAX_BUILD, RELAY_BUILD, ROOT, read_cells, tvm_matrix, write_case
 
@@ -178,3 +178,14 @@ def test_installed_outside_the_checkout(tmp_path, source):
     cells = read_cells(Path(tmp_path, "reports/latest"))
     assert cells["bugs/min-two-constants", RELAX_BUILD, "relax", "cpu"]["outcome"] == "pass"
     assert cells["bugs/min-two-constants", "0.7", "relay", "cpu"]["outcome"] == "pass"
+
+
+def test_writing_bytecode_does_not_make_an_environment_look_changed(tmp_path):
+    packages = tmp_path / "lib" / "python3.11" / "site-packages"
+    packages.mkdir(parents=True)
+    installed = LocalEnvironment(tmp_path / "bin" / "python", {})
+    before = installed.machine
+    (packages / "__pycache__").mkdir()
+    assert installed.machine == before
+    (packages / "numpy-2.0.dist-info").mkdir()
+    assert installed.machine != before
