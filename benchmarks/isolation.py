@@ -27,7 +27,9 @@ DRIVER = Path(__file__).with_name("isolation_driver.py")
 
 def timed(command: Sequence[object], env: Mapping[str, str] | None = None, cwd: Path | None = None) -> float:
     start = time.perf_counter()
-    subprocess.run(list(map(str, command)), env=env, cwd=cwd, check=True, capture_output=True)
+    done = subprocess.run(list(map(str, command)), env=env, cwd=cwd, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command} ended with {done.returncode}:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
     return time.perf_counter() - start
 
 
