@@ -43,7 +43,8 @@ def measure(frontend: Frontend, keyword: str, fresh_every: int, folder: Path) ->
     for index, case in enumerate(cases):
         (folder / f"{index}.case").write_text(case.program.model_dump_json())
     plugins = ["pip", "install", "--quiet", f"--python={installed.python}", f"--target={folder / 'plugins'}"]
-    timed([find_uv_bin(), *plugins, "pytest-forked"])
+    # pytest-forked 1.7.5 fails every test under pytest 9.2.
+    timed([find_uv_bin(), *plugins, "pytest-forked", "pytest<9"])
     env = {**installed.env, "PYTHONPATH": str(folder / "plugins"), "FRONTEND": frontend}
 
     def ours(*more: str) -> float:
