@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib
-import importlib.util
 import os
 import signal
 import sys
@@ -46,8 +45,7 @@ app = typer.Typer(
 )
 for _name, _place in _COMMANDS.items():
     _module, _function = f"matrix.cli.{_place}".split(":")
-    if importlib.util.find_spec(_module) and hasattr(importlib.import_module(_module), _function):
-        app.command(_name)(getattr(importlib.import_module(_module), _function))
+    app.command(_name)(getattr(importlib.import_module(_module), _function))
 
 
 def _print_version(wanted: bool) -> None:
