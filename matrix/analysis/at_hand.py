@@ -13,6 +13,7 @@ from matrix.catalog.builds import Build
 from matrix.catalog.selection import IMAGE_SCHEME, known_builds, select_builds
 from matrix.environments.backends import choose_backend
 from matrix.errors import MatrixError, Unavailable
+from matrix.files import digest
 from matrix.model import BuildInfo, Case, CaseInfo
 from matrix.store.cache import Cache
 from matrix.suites.discover import CaseFolder, built_in_folders, user_folders
@@ -25,8 +26,10 @@ def _remembered(cache: str, key: str | None) -> str | None:
 
 
 def find_build(info: BuildInfo) -> Build:
-    """Where the install was when this machine last ran it. Only its probe can tell that it is unchanged."""
-    place = _remembered("installs", info.install)
+    """Where this machine has run the install. Only its probe can tell that it is unchanged."""
+    # Several interpreters can lead to one install. The result's own comes first, then the latest.
+    own = _remembered("installs", digest(info.install, info.location))
+    place = own or _remembered("installs", info.install)
     if place is None:
         raise Unavailable("its install has not run on this machine")
     attached = Path(place).is_absolute() or place.startswith(IMAGE_SCHEME)

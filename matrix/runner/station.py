@@ -133,7 +133,8 @@ class Station:
         install = digest(environment.key or (found.fingerprint, self.build.env))
         self._identity = digest(probe_digest(), install, found.model_dump(exclude={"fingerprint"}))
         # What `check` may run again: results from elsewhere can name any program.
-        Cache("installs", str).put(install, environment.location or self.build.id)
+        for name in (install, digest(install, environment.location)):
+            Cache("installs", str).put(name, environment.location or self.build.id)
         arch = None if found.cuda_missing else found.gpu_arch or self._settings.cuda_arch
         own = self.info.model_dump(include={"backend", "location", "measured"})
         self.info = describe_build(self.build, found).model_copy(

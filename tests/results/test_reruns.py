@@ -46,6 +46,9 @@ def test_one_name_on_two_installs(tmp_path):
     old_python, new_python = launch(tmp_path / "old", "0.25"), launch(tmp_path / "new", "0.26")
     baseline = run(tmp_path / "baseline", f"mine={old_python}", "-k", "bugs/sign-nan")
     new = run(tmp_path / "run", f"mine={new_python}", "-k", "bugs/sign-nan")
+    # The same install, reached since by another path, does not take the place of the run's own.
+    run(tmp_path / "other", f"mine={launch(tmp_path / 'another', '0.26')}", "-k", "bugs/sign-nan")
+    (tmp_path / "another").unlink()
     assert "bugs/sign-nan (Relax, CPU) [confirmed]" in check(new, baseline, 1)
 
     launch(old_python, "0.27")
