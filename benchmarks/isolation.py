@@ -1,7 +1,6 @@
 """What isolation costs: the same conformance cases through four drivers, on a Relay and a Relax build."""
 
 import argparse
-import json
 import os
 import shutil
 import subprocess
@@ -17,92 +16,124 @@ from matrix.catalog.builds import catalog
 from matrix.environments.local import LocalBackend, LocalEnvironment
 from matrix.files import PACKAGE
 from matrix.judge.outcome import decide
-from matrix.model import Case, Frontend, Observation
+from matrix.model import Frontend, Observation
+from matrix.runner.plan import Shard, plan
 from matrix.store.folder import read_results
 from matrix.suites.select import select_cases
 
 BUILDS: dict[Frontend, str] = {"relax": "0.27", "relay": "0.19-xtc"}
+# A Relay case takes several times as long, so one case in this many runs.
+PARTS: dict[Frontend, int] = {"relax": 1, "relay": 6}
 DRIVER = Path(__file__).with_name("isolation_driver.py")
 
 
-def timed(command: Sequence[object], env: Mapping[str, str] | None = None, cwd: Path | None = None) -> float:
+def timed(
+    command: Sequence[object],
+    env: Mapping[str, str] | None = None,
+    cwd: Path | None = None,
+    may_crash: bool = False,
+) -> float:
     start = time.perf_counter()
-    done = subprocess.run(list(map(str, command)), env=env, cwd=cwd, capture_output=True, text=True)
-    if done.returncode:
+    done = subprocess.run(
+        list(map(str, command)), env=env, cwd=cwd, capture_output=True, text=True, errors="replace"
+    )
+    crashed = done.returncode < 0 or "CRASHED with signal" in done.stdout
+    if done.returncode and not (may_crash and crashed):
         sys.exit(f"{command} ended with {done.returncode}:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
     return time.perf_counter() - start
 
 
-def measure(frontend: Frontend, keyword: str, fresh_every: int, folder: Path) -> None:
-    build = BUILDS[frontend]
-    cases = select_cases(["conformance"], keyword)
-    installed = LocalBackend().provision(catalog()[build], None, print)
-    assert isinstance(installed, LocalEnvironment)
-    shutil.copytree(PACKAGE / "probe", folder / "tvm_matrix_probe")
-    shutil.copy(DRIVER, folder)
-    for index, case in enumerate(cases):
-        (folder / f"{index}.case").write_text(case.program.model_dump_json())
-    plugins = ["pip", "install", "--quiet", f"--python={installed.python}", f"--target={folder / 'plugins'}"]
-    # pytest-forked 1.7.5 fails every test under pytest 9.2.
-    timed([find_uv_bin(), *plugins, "pytest-forked", "pytest<9"])
-    env = {**installed.env, "PYTHONPATH": str(folder / "plugins"), "FRONTEND": frontend}
+class Drivers:
+    """The ways to run one list of cases. Each returns seconds, start-up included."""
 
-    def ours(*more: str) -> float:
-        chosen = [
-            "-k",
-            keyword,
-            f"--tvm={build}",
-            f"--frontend={frontend}",
-            "--target=cpu",
-            "--backend=local",
-        ]
+    def __init__(self, frontend: Frontend, keyword: str, parts: int, folder: Path) -> None:
+        build = BUILDS[frontend]
+        tasks = plan(select_cases(["conformance"], keyword), [build], [frontend], ["cpu"])
+        self.cases = [task.case for task in tasks if Shard(1, parts).holds(task)]
+        self._folder = folder
+        self._run = (
+            *("run", "--suite=conformance", "-k", keyword, f"--shard=1/{parts}", f"--tvm={build}"),
+            *(f"--frontend={frontend}", "--target=cpu", "--backend=local", "--no-cache", f"--out={folder}"),
+        )
+        installed = LocalBackend().provision(catalog()[build], None, print)
+        assert isinstance(installed, LocalEnvironment)
+        self._python = installed.python
+        self._env = {**installed.env, "PYTHONPATH": str(folder / "plugins"), "FRONTEND": frontend}
+        shutil.copytree(PACKAGE / "probe", folder / "tvm_matrix_probe")
+        shutil.copy(DRIVER, folder)
+        for index, case in enumerate(self.cases):
+            (folder / f"{index}.case").write_text(case.program.model_dump_json())
+        install = [find_uv_bin(), "pip", "install", f"--python={self._python}", f"--target={folder}/plugins"]
+        # pytest-forked 1.7.5 fails every test under pytest 9.2.
+        timed([*install, "--compile-bytecode", "pytest-forked", "pytest<9"])
+        self.in_one_process([0])  # so that every driver finds the build's bytecode written
+
+    def in_one_process(self, indexes: Sequence[int]) -> float:
+        """After a crash, a new process takes the cases that are left."""
+        seconds, left = 0.0, list(indexes)
+        for path in map(self._seen, left):
+            path.unlink(missing_ok=True)
+        while left:
+            seconds += timed([self._python, DRIVER.name, *left], self._env, self._folder, may_crash=True)
+            left = [index for index in left if not self._seen(index).exists()][1:]
+        return seconds
+
+    def in_pytest(self, indexes: Sequence[int]) -> float:
+        tests = [f"{DRIVER.name}::test_case[{index}]" for index in indexes]
         return timed(
-            [
-                sys.executable,
-                "-m",
-                "matrix",
-                "run",
-                "--suite=conformance",
-                *chosen,
-                *more,
-                f"--out={folder / 'out'}",
-            ]
+            [self._python, "-m", "pytest", "--forked", *tests], self._env, self._folder, may_crash=True
         )
 
-    def plain(*indexes: int) -> float:
-        return timed([installed.python, DRIVER.name, *indexes], env, folder)
+    def in_tvm_matrix(self, jobs: int) -> float:
+        return timed([sys.executable, "-m", "matrix", *self._run, f"--jobs={jobs}"])
 
-    plain(0)  # so that every driver finds the build's bytecode written
-    sampled = range(0, len(cases), fresh_every)
-    seconds = {"a fresh process per case": sum(map(plain, sampled)) * len(cases) / len(sampled)}
-    alone = {cases[index].info.id: _outcome(cases[index], folder / f"{index}.seen") for index in sampled}
-    seconds["pytest-forked"] = timed([installed.python, "-m", "pytest", "--forked", DRIVER.name], env, folder)
-    seconds["one warm process"] = plain(*range(len(cases)))
-    seconds["tvm-matrix, one job"] = ours("--no-cache", "--jobs=1")
-    forked = {cell.case: cell.outcome for cell in read_results(folder / "out").cells}
-    seconds["tvm-matrix, two jobs"] = ours("--no-cache", "--jobs=2")
+    def outcome(self, index: int) -> str:
+        """Of the case's latest run outside tvm-matrix."""
+        case, path = self.cases[index], self._seen(index)
+        if not path.exists():
+            return "crash"
+        return decide(case.info, case.expectation, Observation.model_validate_json(path.read_text())).outcome
 
-    print(f"\n{frontend.title()} on {build}, {len(cases)} cases")
+    def _seen(self, index: int) -> Path:
+        return self._folder / f"{index}.seen"
+
+
+def measure(frontend: Frontend, keyword: str, parts: int, fresh_every: int, folder: Path) -> None:
+    drivers = Drivers(frontend, keyword, parts, folder)
+    count = len(drivers.cases)
+    sample = range(0, count, fresh_every)
+    fresh = sum(drivers.in_one_process([index]) for index in sample)
+    alone = {drivers.cases[index].info.id: drivers.outcome(index) for index in sample}
+    seconds = {
+        "a fresh process per case": fresh * count / len(sample),
+        "pytest-forked": drivers.in_pytest(range(count)),
+        "one warm process": drivers.in_one_process(range(count)),
+        "tvm-matrix, one job": drivers.in_tvm_matrix(1),
+        "tvm-matrix, two jobs": drivers.in_tvm_matrix(2),
+    }
+    ours = {cell.case: cell.outcome for cell in read_results(folder).cells}
+
+    print(f"\n{frontend.title()} on {BUILDS[frontend]}, {count} cases")
     for name, total in seconds.items():
         ratio = total / seconds["tvm-matrix, one job"]
-        print(f"  {name:26} {1000 * total / len(cases):6.0f} ms a case  {ratio:5.2f}×")
-    differing = [name for name, outcome in alone.items() if forked[name] != outcome]
-    print(f"  {len(differing)} of {len(alone)} verdicts differ from a fresh process's", *differing)
-
-
-def _outcome(case: Case, seen: Path) -> str:
-    return decide(case.info, case.expectation, Observation(**json.loads(seen.read_text()))).outcome
+        print(f"  {name:26} {1000 * total / count:6.0f} ms a case  {ratio:5.2f}×")
+    differing = [name for name, outcome in alone.items() if ours[name] != outcome]
+    print(
+        f"  {len(differing)} of {len(alone)} verdicts differ from a fresh process's", *differing, flush=True
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-k", default="1.12/test_re", help="the conformance cases to run")
+    parser.add_argument("-k", default="1.12/", help="the conformance cases to run")
     parser.add_argument("--frontend", choices=BUILDS, action="append")
+    parser.add_argument("--whole", action="store_true", help="run every case on Relay too")
     parser.add_argument("--fresh-every", type=int, default=20, help="give every Nth case a fresh process")
     arguments = parser.parse_args()
     for frontend in arguments.frontend or BUILDS:
         with TemporaryDirectory() as folder:
-            measure(frontend, arguments.k, arguments.fresh_every, Path(folder))
+            parts = 1 if arguments.whole else PARTS[frontend]
+            measure(frontend, arguments.k, parts, arguments.fresh_every, Path(folder))
     helping = min(timed([sys.executable, "-m", "matrix", "--help"]) for _ in range(5))
     print(f"\n--help: {helping:.2f} s; load average {os.getloadavg()[1]:.1f}")
 

@@ -56,7 +56,7 @@ def find_cases(wanted: Iterable[CaseInfo], roots: Sequence[Path] = ()) -> dict[s
     """Those of the cases that are here, with the same program and inputs."""
     digests = {info.id: info.digest for info in wanted}
     folders = [*built_in_folders(), *(folder for root in roots for folder in user_folders(root))]
-    for root in filter(None, {_remembered("case-folders", digest) for digest in digests.values()}):
+    for root in filter(None, {_remembered("case-folders", key) for key in digests.values()}):
         with contextlib.suppress(MatrixError):
             folders += user_folders(Path(root))
     # The variants of a case add a suffix to its folder's id.

@@ -31,7 +31,7 @@ def serve(requests: BinaryIO, scratch: str) -> None:
         from . import cuda
 
         cuda.prepare_libraries(scratch)
-        from . import describe, execute, supervise
+        from . import describe, execute, sharing, supervise
 
         installation = describe.installation()
     except BaseException:
@@ -41,16 +41,24 @@ def serve(requests: BinaryIO, scratch: str) -> None:
 
     warmed = set()
     private = (requests.fileno(), replies.fileno())
-    for line in requests:
-        request = {**json.loads(line), "installation": installation, "network": network}
-        lane = (request["frontend"], request["target"], request["program"]["kind"] == "torch")
-        if request["warm"] and lane not in warmed:
-            warmed.add(lane)
-            # A build that cannot do this shows it in the cell, where the failure is captured.
-            with contextlib.suppress(Exception):
-                execute.warm_up(request)
-            sys.stdout.flush()
-            # Otherwise each child's first collection touches, and so copies, every inherited page.
-            gc.collect()
-            gc.freeze()
-        reply({"observation": supervise.observe(request, scratch, private)})
+    shared = sharing.SharedChild(scratch, private)
+    try:
+        for line in requests:
+            request = {**json.loads(line), "installation": installation, "network": network}
+            lane = (request["frontend"], request["target"], request["program"]["kind"] == "torch")
+            if request["warm"] and lane not in warmed:
+                warmed.add(lane)
+                # A build that cannot do this shows it in the cell, where the failure is captured.
+                with contextlib.suppress(Exception):
+                    execute.warm_up(request)
+                sys.stdout.flush()
+                # Otherwise each child's first collection touches, and so copies, every inherited page.
+                gc.collect()
+                gc.freeze()
+            if request["shared"]:
+                reply({"observation": shared.observe(request)})
+            else:
+                shared.end()
+                reply({"observation": supervise.observe(request, scratch, private)})
+    finally:
+        shared.end()

@@ -103,6 +103,7 @@ class _Schedule:
         self._unprepared = len(work)
         self._installed: deque[Station] = deque()
         self._queues: dict[Station, deque[Task]] = {}
+        self._to_share: set[CellKey] = set()
         self._workers: Counter[Station] = Counter()
         self._stopped = False
         self._observed: dict[CellKey, Observation] = {}
@@ -137,11 +138,22 @@ class _Schedule:
             if station not in self._queues:
                 self._prepare(station)
             while task := self._next_task(station):
-                self._finish(task, station.observe(task), ran=True)
+                self._observe(station, task)
             with self._changed:
                 self._workers[station] -= 1
             if not self._settings.keep_warm:
                 station.release_probes()
+
+    def _observe(self, station: Station, task: Task) -> None:
+        if task.key not in self._to_share:
+            self._finish(task, station.observe(task), ran=True)
+        elif passed := station.pass_in_shared_child(task):
+            self._finish(task, passed, ran=True)
+        else:
+            # At the back, because a cell that runs alone ends the shared child.
+            with self._changed:
+                self._to_share.remove(task.key)
+                self._queues[station].append(task)
 
     def _next_station(self) -> Station | None:
         with self._changed:
@@ -176,8 +188,9 @@ class _Schedule:
             else:
                 to_run.append(task)
         # Cases that ask for more time go first, so that none is left to run alone at the end.
-        to_run.sort(key=lambda task: -(task.case.timeout or 0))
+        to_run.sort(key=lambda task: (-(task.case.timeout or 0), station.may_share(task)))
         with self._changed:
+            self._to_share.update(task.key for task in to_run if station.may_share(task))
             self._queues[station] = deque(to_run)
             self._unprepared -= 1
             self._changed.notify_all()

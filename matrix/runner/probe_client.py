@@ -50,6 +50,7 @@ class Request(Frozen):
     limits: Limits
     cuda_arch: str
     warm: bool
+    shared: bool = False
 
 
 class _Reply(Frozen):

@@ -19,6 +19,8 @@ from matrix.store.cache import Cache
 
 # After this many probes in a row have failed, the rest of the build's cells are broken without a try.
 _MAX_FAILURES = 6
+# A slower cell gains nothing from a shared child, and would hang twice.
+_SHARED_SECONDS = 10
 
 
 class Station:
@@ -66,7 +68,7 @@ class Station:
     def known_answer(self, task: Task) -> Observation | None:
         """What can be said of a cell without running it."""
         if self.info.frontends and task.frontend not in self.info.frontends:
-            return Observation(ending="absent", detail=f"This release has no {task.frontend.title()}.")
+            return _absent(task.frontend)
         if self.info.status != "ready":
             return Observation(
                 ending="harness" if self.info.status == "broken" else "unavailable", detail=self.info.detail
@@ -77,20 +79,28 @@ class Station:
 
     def observe(self, task: Task, limits: Limits | None = None) -> Observation:
         limits = limits or self._limits(task.case)
-        request = Request(
-            program=task.case.program,
-            frontend=task.frontend,
-            target=task.target,
-            limits=limits,
-            cuda_arch=self._settings.cuda_arch,
-            warm=not self._settings.fresh,
-        )
+        request = self._request(task, limits)
         observation = self._attempt(request)
         # A lost probe, a kill from outside and a stall may all be the machine's doing. A repeat tells.
         if observation.ending in ("harness", "timeout") or observation.signal in ("SIGKILL", "SIGTERM"):
             observation = self._attempt(request)
         if decide(task.case.info, task.case.expectation, observation).outcome != "broken":
             self._observations.put(self._cache_key(task, limits), observation)
+        return observation
+
+    def may_share(self, task: Task) -> bool:
+        """Whether a fork is a large part of the cell's cost, and the case holds no code of its own."""
+        conformance = bool(task.case.info.edition) and not task.case.info.invalid
+        return conformance and (task.frontend, task.target) == ("relax", "cpu") and not self._settings.fresh
+
+    def pass_in_shared_child(self, task: Task) -> Observation | None:
+        """The observation if the cell passes there. Any other verdict needs `observe`."""
+        limits = self._limits(task.case)
+        stricter = limits.model_copy(update={"seconds": min(limits.seconds / 2, _SHARED_SECONDS)})
+        observation = self._attempt(self._request(task, stricter, shared=True))
+        if decide(task.case.info, task.case.expectation, observation).outcome != "pass":
+            return None
+        self._observations.put(self._cache_key(task, limits), observation)
         return observation
 
     @property
@@ -144,7 +154,7 @@ class Station:
     def _lacks(self, task: Task) -> Observation | None:
         assert self._installation
         if task.frontend not in self._installation.frontends:
-            return Observation(ending="absent", detail=f"This release has no {task.frontend.title()}.")
+            return _absent(task.frontend)
         if task.target == "cuda" and self._installation.cuda_missing:
             return Observation(ending="unavailable", detail=self._installation.cuda_missing)
         if problem := self._checked.get((task.frontend, task.target)):
@@ -174,6 +184,17 @@ class Station:
     def _limits(self, case: Case) -> Limits:
         seconds = self._settings.timeout or case.timeout or DEFAULT_SECONDS
         return Limits(seconds=seconds, memory_bytes=self._settings.memory_mib << 20)
+
+    def _request(self, task: Task, limits: Limits, shared: bool = False) -> Request:
+        return Request(
+            program=task.case.program,
+            frontend=task.frontend,
+            target=task.target,
+            limits=limits,
+            cuda_arch=self._settings.cuda_arch,
+            warm=not self._settings.fresh,
+            shared=shared,
+        )
 
     def _cached(self, task: Task, limits: Limits) -> Observation | None:
         return self._observations.get(self._cache_key(task, limits)) if self._settings.use_cache else None
@@ -233,3 +254,7 @@ class Station:
         probe.close()
         with self._lock:
             self._running.discard(probe)
+
+
+def _absent(frontend: Frontend) -> Observation:
+    return Observation(ending="absent", detail=f"This release has no {frontend.title()}.")

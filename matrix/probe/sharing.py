@@ -1,0 +1,84 @@
+"""Tries cells one after another in one child, which saves a fork for each.
+
+Only outputs come back. A cell that ends in any other way must run again alone.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import gc
+import multiprocessing
+import os
+import shutil
+from multiprocessing.connection import Connection
+from typing import Any
+
+import tvm
+
+from . import execute, sandbox, supervise
+from .child import Child, flush_output
+from .stages import Stages
+
+_NO_ANSWER = {"ending": "harness", "detail": "The cell must run alone."}
+# Bounds what a child leaks, and how long a spoilt one wastes time.
+_CELLS_PER_CHILD = 200
+_EMPTY_POOLS = "vm.builtin.memory_manager.clear"
+# With this option of glibc, every byte of a new allocation is 0x7b: a large number in every dtype.
+_M_PERTURB, _COMPLEMENT_OF_FILL = -6, 0x84
+
+
+class SharedChild:
+    """It must be ended before another child starts, since either's end kills both."""
+
+    def __init__(self, scratch: str, private: tuple[int, int]) -> None:
+        self._scratch, self._private = scratch, private
+        self._running: tuple[Child, Connection] | None = None
+        self._folder = os.path.join(scratch, "shared")
+        self._cells = 0
+
+    def observe(self, request: dict[str, Any]) -> dict[str, Any]:
+        if not tvm.get_global_func(_EMPTY_POOLS, True):
+            return _NO_ANSWER
+        child, line = self._running or self._start(request)
+        self._cells += 1
+        result = None
+        with contextlib.suppress(ConnectionError, EOFError):
+            line.send(request)
+            if child.watch(request["limits"], (line.fileno(),)) is None:
+                result = line.recv()
+        output = child.take_output()
+        if result is None or self._cells == _CELLS_PER_CHILD:
+            self.end()
+        if result is None or result["ending"] != "returned":
+            return _NO_ANSWER
+        home = os.path.join(self._folder, "case")
+        return supervise.scrubbed({"stage": "compare", **result, **output}, home, self._scratch)
+
+    def end(self) -> None:
+        if self._running:
+            (child, line), self._running = self._running, None
+            child.end()
+            line.close()
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _start(self, request: dict[str, Any]) -> tuple[Child, Connection]:
+        ours, theirs = multiprocessing.Pipe()
+        home, deny_sockets = os.path.join(self._folder, "case"), request["network"] == "seccomp"
+        with theirs:
+            child = Child(lambda: _serve(theirs, home, deny_sockets), (*self._private, ours.fileno()))
+        self._running, self._cells = (child, ours), 0
+        return self._running
+
+
+def _serve(line: Connection, home: str, deny_sockets: bool) -> None:
+    sandbox.confine_cell(home, deny_sockets)
+    # A kernel that never writes its output must not find the right answer left there by another cell.
+    if not ctypes.CDLL(None).mallopt(_M_PERTURB, _COMPLEMENT_OF_FILL):
+        return
+    while True:
+        gc.collect()
+        tvm.get_global_func(_EMPTY_POOLS)()
+        result = execute.execute(line.recv(), Stages(bytearray(1)))
+        flush_output()
+        line.send(result)

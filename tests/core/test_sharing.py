@@ -1,0 +1,88 @@
+"""Cells that share a child get the verdict and the message that they get alone."""
+
+import textwrap
+
+import pytest
+
+from matrix.catalog.selection import select_builds
+from matrix.judge.outcome import decide
+from matrix.runner.lab import Lab
+from matrix.runner.plan import plan
+from matrix.runner.settings import Settings
+from matrix.suites.select import select_cases
+from tests.support import RELAX_BUILD, write_case
+
+pytestmark = pytest.mark.tvm
+
+PROGRAM = """
+import ctypes, os, sys, time
+import casekit, numpy, tvm
+from tvm import relax
+
+def build():
+    print(os.getpid())
+    x = casekit.relax_var("x", (512,), "float32")
+{action}
+    return casekit.relax_module([x], lambda builder: relax.op.add(x, x))
+"""
+NEVER_WRITTEN = """
+shape = relax.ShapeExpr([512])
+return casekit.relax_module([x], lambda builder: relax.op.builtin.alloc_tensor(shape, "float32", 0))
+"""
+DOUBLING = 'title = "t"\n[inputs]\nx = { dtype = "float32", shape = [512] }'
+
+
+def observe(cases, **settings):
+    chosen = Settings(backend="local", jobs=1, use_cache=False, **settings)
+    with Lab(select_builds([RELAX_BUILD]), chosen) as lab:
+        seen = lab.observe(plan(cases, [RELAX_BUILD], ["relax"], ["cpu"]))
+    return [seen[case.info.id, RELAX_BUILD, "relax", "cpu"] for case in cases]
+
+
+def outcomes(cases, observations):
+    pairs = zip(cases, observations, strict=True)
+    return [decide(case.info, case.expectation, seen).outcome for case, seen in pairs]
+
+
+def as_conformance(root, *actions):
+    """ONNX's cases do not misbehave on demand, so these stand in for them. All have the same inputs."""
+    for number, action in enumerate(actions):
+        source = PROGRAM.format(action=textwrap.indent(action, "    "))
+        write_case(
+            root / f"mine/{number}", DOUBLING, relax_py=source, expected_py="def expected(x): return x + x"
+        )
+    cases = select_cases(["mine"], "", [root / "mine"])
+    return [
+        case.model_copy(
+            update={
+                "info": case.info.model_copy(update={"edition": "1.12"}),
+                "program": case.program.model_copy(update={"inputs": cases[0].program.inputs}),
+                "expectation": cases[0].expectation,
+            }
+        )
+        for case in cases
+    ]
+
+
+def test_real_cases_end_as_they_do_alone():
+    cases = select_cases(["conformance"], "1.12/test_pow")
+    alone = [
+        case.model_copy(update={"info": case.info.model_copy(update={"edition": None})}) for case in cases
+    ]
+    seen = observe(cases)
+    assert {"pass", "error"} <= set(outcomes(cases, seen))
+    for first, second in zip(seen, observe(alone), strict=True):
+        assert (first.stage, first.outputs, first.raised) == (second.stage, second.outputs, second.raised)
+
+
+def test_a_fault_in_the_shared_child_costs_no_other_cell(tmp_path):
+    faults = ["ctypes.string_at(0)", "time.sleep(99)", "os.closerange(3, 4096)", "relax.op.add = None"]
+    cases = as_conformance(tmp_path, "pass", "pass", *faults, "pass")
+    seen = observe(cases, timeout=2)
+    assert outcomes(cases, seen) == ["pass", "pass", "crash", "timeout", "pass", "broken", "pass"]
+    assert seen[0].stdout == seen[1].stdout != seen[-1].stdout
+
+
+def test_an_unwritten_output_does_not_hold_the_last_cells_answer(tmp_path):
+    cases = as_conformance(tmp_path, "pass", NEVER_WRITTEN)
+    assert outcomes(cases, observe(cases)) == ["pass", "wrong"]
