@@ -4,7 +4,6 @@ import base64
 import json
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,6 +15,11 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
         return np.dtype(object)
     if not name.isidentifier():
         raise TypeError(f"data type '{name}' not understood")
+    if name in np.sctypeDict:
+        return np.dtype(name)
+    # Late, because its import takes a second.
+    import ml_dtypes
+
     return np.dtype(getattr(ml_dtypes, name, name))
 
 

@@ -1,6 +1,7 @@
 """The tvm-matrix command. Each command imports what it needs when it runs, so that --help is quick."""
 
 import contextlib
+import gc
 import importlib
 import os
 import signal
@@ -66,6 +67,8 @@ def _about(
 
 
 def main() -> None:
+    # Results are many small objects with no cycles, which frequent collections would only walk again.
+    gc.set_threshold(100_000)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from hypothesis.extra import numpy as arrays
 
 from matrix.judge.numeric import first_mismatch
 from matrix.values import from_value, to_value
+from tests.support import environment
 
 ANY_ARRAY = arrays.arrays(
     arrays.boolean_dtypes()
@@ -62,3 +66,10 @@ def test_floats_pass_within_the_tolerance_and_nan_equals_nan():
 def test_a_missing_output_is_a_mismatch():
     one = to_value(np.float32(1))
     assert first_mismatch([one, one], [one], 0, 0).summary.startswith("count")
+
+
+def test_plain_values_are_judged_without_the_slow_import_of_ml_dtypes():
+    code = "import sys, matrix.analysis.reports; matrix.values.numpy_dtype('int8'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], env=environment(), text=True).split()
+    assert "numpy" in loaded
+    assert not {"ml_dtypes", "onnx", "onnxruntime"}.intersection(loaded)

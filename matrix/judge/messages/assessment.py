@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from matrix.judge.messages.capture import Capture
@@ -34,6 +35,8 @@ class Assessment:
     signature: str
 
 
+# A case often fails in the same words on both targets, and on the next build.
+@lru_cache(maxsize=64)
 def assess(capture: Capture, facts: Facts) -> Assessment:
     output = split(capture)
     readings = [Reading(diagnostic, output, capture, facts) for diagnostic in output.diagnostics]
