@@ -35,6 +35,11 @@ def user_folders(given: Path) -> list[CaseFolder]:
     root = given.resolve()
     found = []
     for path in _walk(root):
+        if any(unicodedata.category(letter) == "Cs" for letter in str(path)):
+            raise BadInput(
+                f"--cases: the path {os.fsencode(path)!r} is not text in this locale. "
+                "Rename the folder, or use a UTF-8 locale."
+            )
         parts = path.relative_to(root).parts
         # A suite and a name, borrowing the names of the folders above where there are too few.
         parts = parts if len(parts) > 1 else (path.parent.name or "cases", path.name)

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import unicodedata
 
 import numpy as np
@@ -165,3 +166,9 @@ def test_bad_arguments_exit_2_before_anything_is_installed(tmp_path, arguments, 
     done = tvm_matrix("run", *arguments, cwd=tmp_path, status=2, TVM_MATRIX_CACHE=tmp_path / "cache")
     assert said in done.stderr
     assert not (tmp_path / "cache" / "environments").exists()
+
+
+def test_a_folder_whose_name_is_not_text_is_refused(tmp_path):
+    write_case(tmp_path / "mine" / os.fsdecode(b"zo\xeb"))
+    with pytest.raises(BadInput, match="not text in this locale"):
+        select_cases(["mine"], "", [tmp_path / "mine"])
