@@ -87,6 +87,8 @@ def main() -> None:
         # Python's own status for this is 1, which would read as a regression.
         traceback.print_exc()
         sys.exit(EXIT_BROKEN)
+    finally:
+        gc.freeze()  # spares the collections at exit
 
 
 class _Interrupted(BaseException):

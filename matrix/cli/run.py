@@ -20,7 +20,7 @@ def run(
     """Run cases on TVM builds, and write the matrix."""
     from matrix.analysis.recorded import choose_recorded, with_recorded
     from matrix.analysis.reports import report_of
-    from matrix.render.folder import claim_folder, write_report
+    from matrix.render.folder import claim_folder, update_report
     from matrix.render.terminal import TerminalProgress, print_summary
     from matrix.runner.lab import Lab
     from matrix.runner.plan import plan
@@ -33,13 +33,11 @@ def run(
         raise BadInput(f"No selected case runs on {' or '.join(frontends)} with {' or '.join(targets)}.")
     claim_folder(options.out)
     with TerminalProgress() as progress, Lab(builds, settings, progress) as lab:
-        result = report_of(with_recorded(lab.record(tasks, shard), shown))
-    write_report(options.out, result)
-    print_summary(result.results)
-    typer.echo(
-        f"{len(result.results.cells)} cells, {progress.ran} run now. Open {options.out / 'index.html'}"
-    )
-    if any(cell.outcome == "broken" for cell in result.results.cells):
+        record = with_recorded(lab.record(tasks, shard), shown)
+    results = update_report(options.out, record, report_of)
+    print_summary(results)
+    typer.echo(f"{len(results.cells)} cells, {progress.ran} run now. Open {options.out / 'index.html'}")
+    if any(cell.outcome == "broken" for cell in results.cells):
         raise typer.Exit(EXIT_BROKEN)
 
 

@@ -1,15 +1,16 @@
 """Writes a report's folder: observations, results.json and the site."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
 
 from matrix.errors import BadInput, Broken
-from matrix.model import Report
+from matrix.model import Record, Report, Results
 from matrix.render.site import write_site
 from matrix.store.folder import record_digest, write_record, write_results
+from matrix.store.unchanged import LastReport
 
 
 def claim_folder(folder: Path) -> None:
@@ -38,8 +39,24 @@ def write_report(
     folder: Path, report: Report, with_record: bool = True, links: Sequence[tuple[str, str]] = ()
 ) -> None:
     with writing_to(folder):
-        if report.record and with_record:
-            write_record(folder, report.record)
-        source = record_digest(folder) if report.record else None
-        write_results(folder, report.results.model_copy(update={"observations": source}))
-        write_site(folder, report, links=links)
+        _write_files(folder, report, with_record, links)
+
+
+def update_report(folder: Path, record: Record, judge: Callable[[Record], Report]) -> Results:
+    """Judge the record and write its report, unless the folder holds that very report."""
+    with writing_to(folder):
+        last = LastReport(folder, record)
+        if results := last.results():
+            return results
+        report = judge(record)
+        _write_files(folder, report, True, ())
+        last.note_written()
+        return report.results
+
+
+def _write_files(folder: Path, report: Report, with_record: bool, links: Sequence[tuple[str, str]]) -> None:
+    if report.record and with_record:
+        write_record(folder, report.record)
+    source = record_digest(folder) if report.record else None
+    write_results(folder, report.results.model_copy(update={"observations": source}))
+    write_site(folder, report, links=links)

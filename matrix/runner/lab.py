@@ -100,6 +100,7 @@ class _Schedule:
     ) -> None:
         self._work, self._backend, self._settings, self._progress = work, backend, settings, progress
         self._changed = threading.Condition()
+        self._reading_cache = threading.Lock()
         self._unprepared = len(work)
         self._installed: deque[Station] = deque()
         self._queues: dict[Station, deque[Task]] = {}
@@ -182,11 +183,13 @@ class _Schedule:
     def _prepare(self, station: Station) -> None:
         station.prepare(self._work[station], self._canaries, self._progress.say)
         to_run = []
-        for task in self._work[station]:
-            if known := station.known_answer(task):
-                self._finish(task, known, ran=False)
-            else:
-                to_run.append(task)
+        # Two threads that read many small files lose more time to Python's lock than they gain.
+        with self._reading_cache:
+            for task in self._work[station]:
+                if known := station.known_answer(task):
+                    self._finish(task, known, ran=False)
+                else:
+                    to_run.append(task)
         # Cases that ask for more time go first, so that none is left to run alone at the end.
         to_run.sort(key=lambda task: (-(task.case.timeout or 0), station.may_share(task)))
         with self._changed:

@@ -4,6 +4,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
+from functools import cache
 
 from matrix.catalog.builds import Build
 from matrix.environments.backend import Backend, Environment, Say
@@ -256,5 +257,6 @@ class Station:
             self._running.discard(probe)
 
 
+@cache
 def _absent(frontend: Frontend) -> Observation:
     return Observation(ending="absent", detail=f"This release has no {frontend.title()}.")

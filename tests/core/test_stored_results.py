@@ -8,9 +8,10 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matrix.analysis.reports import load_report
+from matrix.analysis.reports import load_report, report_of
 from matrix.errors import BadInput
 from matrix.model import Observation, Results
+from matrix.render.folder import update_report
 from matrix.store.cache import Cache
 from matrix.store.folder import RECORD_FILE, read_record, read_results, write_record
 from tests.support import ROOT, read_cells, tvm_matrix
@@ -91,3 +92,31 @@ def test_a_corrupt_cache_entry_is_a_miss(tmp_path_factory, position, junk):
         data = path.read_bytes()
         path.write_bytes(data[:position] + junk + data[position + 1 + len(junk) :])
         assert cache.get("abcd") in (None, entry)
+
+
+def test_a_report_is_kept_only_while_its_record_and_its_files_are_unchanged(tmp_path):
+    record = read_record(FORMAT_1)
+    first = update_report(tmp_path, record, report_of)
+    later = {
+        name: build.model_copy(update={"measured": "2030-01-01"}) for name, build in record.builds.items()
+    }
+    kept = update_report(tmp_path, record._replace(builds=later), pytest.fail)
+    assert (kept.builds, kept.cells) == (first.builds, first.cells)
+
+    for path in (tmp_path / "index.html", tmp_path / "results.json"):
+        whole = path.read_bytes()
+        path.write_text("damaged")
+        update_report(tmp_path, record, report_of)
+        assert path.read_bytes() == whole
+
+    crashed = dict.fromkeys(record.observations, Observation(ending="signal", signal="SIGSEGV", stage="run"))
+    no_outputs = {
+        name: wanted.model_copy(update={"outputs": ()}) for name, wanted in record.expectations.items()
+    }
+    for changed in (record._replace(observations=crashed), record._replace(expectations=no_outputs)):
+        update_report(tmp_path, record, report_of)
+        assert (
+            update_report(tmp_path, changed, report_of).cells
+            == report_of(changed).results.cells
+            != first.cells
+        )
