@@ -34,7 +34,7 @@ IMAGE_SCHEME = "docker://"
 # Enough for any release to import, for a ref whose release is not known.
 _ANY_RELEASE_REQUIRES = (
     *("numpy", "onnx", "scipy", "attrs", "decorator", "psutil", "tornado", "cloudpickle"),
-    *("ml-dtypes", "packaging", "typing-extensions"),
+    *("ml-dtypes", "packaging", "typing-extensions", "pytest"),
 )
 
 

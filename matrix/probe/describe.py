@@ -43,7 +43,8 @@ def installation() -> dict[str, Any]:
 
 
 def _library_details() -> dict[str, str]:
-    return {str(key): str(value) for key, value in importlib.import_module("tvm.support").libinfo().items()}
+    libinfo = getattr(importlib.import_module("tvm.support"), "libinfo", dict)  # 0.24 has none
+    return {str(key): str(value) for key, value in libinfo().items()}
 
 
 def _commit(details: dict[str, str]) -> str | None:

@@ -23,6 +23,7 @@ def test_every_release_has_a_date_frontends_and_its_run_time_packages():
         assert any(text.startswith("onnx==") for text in build.requires)
     assert "synr==0.6.0" in catalog()["0.11"].requires
     assert "synr==0.6.0" not in catalog()["0.12"].requires
+    assert {"pytest", "numpy<2"} <= set(catalog()["0.24"].requires)
 
 
 def test_a_binary_is_either_locked_or_marked_untested():

@@ -11,7 +11,7 @@ from uv import find_uv_bin
 
 from matrix.catalog.builds import catalog
 from matrix.environments.local import LocalBackend, LocalEnvironment
-from matrix.store.folder import read_record
+from matrix.store.folder import read_record, read_results
 from tests.support import RELAX_BUILD, RELAY_BUILD, ROOT, read_cells, tvm_matrix, write_case
 
 pytestmark = pytest.mark.tvm
@@ -189,3 +189,14 @@ def test_writing_bytecode_does_not_make_an_environment_look_changed(tmp_path):
     assert installed.machine == before
     (packages / "numpy-2.0.dist-info").mkdir()
     assert installed.machine != before
+
+
+def test_a_release_with_no_libinfo_is_described(tmp_path):
+    python = LocalBackend().provision(catalog()[RELAX_BUILD], None, print).python
+    like_0_24 = tmp_path / "python"
+    like_0_24.write_text(f'#!/bin/sh\nexec {python} -c "import tvm.support; del tvm.support.libinfo\n$2"\n')
+    like_0_24.chmod(0o755)
+    chosen = (f"--tvm=mine={like_0_24}", "--target=cpu", "--backend=local", "-k", "control-add")
+    tvm_matrix("run", *chosen, "--out", tmp_path)
+    build = read_results(tmp_path).builds[0]
+    assert (build.status, build.llvm.isdigit()) == ("ready", True)
