@@ -37,6 +37,7 @@ class Station:
         self._lock = threading.Lock()
         self._idle: list[Probe] = []
         self._running: set[Probe] = set()
+        self._wrong_operators: set[tuple[str, ...]] = set()
         self._failures = 0
         self._closed = False
 
@@ -96,10 +97,16 @@ class Station:
 
     def pass_in_shared_child(self, task: Task) -> Observation | None:
         """The observation if the cell passes there. Any other verdict needs `observe`."""
+        # A wrong cell runs whole twice, and tests of the same operators are often wrong together.
+        if task.case.info.operators in self._wrong_operators:
+            return None
         limits = self._limits(task.case)
         stricter = limits.model_copy(update={"seconds": min(limits.seconds / 2, _SHARED_SECONDS)})
         observation = self._attempt(self._request(task, stricter, shared=True))
-        if decide(task.case.info, task.case.expectation, observation).outcome != "pass":
+        outcome = decide(task.case.info, task.case.expectation, observation).outcome
+        if outcome == "wrong":
+            self._wrong_operators.add(task.case.info.operators)
+        if outcome != "pass":
             return None
         self._observations.put(self._cache_key(task, limits), observation)
         return observation
