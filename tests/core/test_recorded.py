@@ -32,6 +32,11 @@ def test_the_published_results_are_small_and_have_nothing_broken(published):
     assert not [key for key, cell in published.items() if cell["outcome"] == "broken"]
 
 
+def test_every_upstream_release_is_published(published):
+    measured = {key[1] for key, cell in published.items() if cell["outcome"] == "pass"}
+    assert measured >= {f"0.{minor}" for minor in range(7, 28)}
+
+
 @pytest.mark.parametrize(
     ("case", "build", "frontend", "outcome"),
     [
@@ -39,6 +44,9 @@ def test_the_published_results_are_small_and_have_nothing_broken(published):
         ("gemm-4x4-tune", "0.19-xtc", "relay", "pass"),
         ("squeeze-empty-then-axis-4", "0.9-hhb", "relay", "error"),
         ("squeeze-empty-then-axis-4", "0.19-xtc", "relay", "pass"),
+        ("squeeze-empty-then-axis-4", "0.9", "relay", "error"),
+        ("squeeze-empty-then-axis-4", "0.10", "relay", "pass"),
+        ("shape-cast-symbolic", "0.15", "relay", "pass"),
         ("shape-cast-symbolic", "0.20", "relax", "error"),
         ("min-two-constants", "0.26", "relax", "error"),
         ("min-two-constants", "0.27", "relax", "pass"),
