@@ -109,7 +109,9 @@ def test_the_cache_serves_only_what_is_unchanged(tmp_path):
     assert ran()
 
 
-def test_an_attached_install_is_untouched_and_never_served_stale(tmp_path):
+def test_an_attached_install_is_untouched_and_never_served_stale(tmp_path, monkeypatch):
+    # For the host, which has the same PYTHONPATH. The probe does not inherit this.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     python = python_of(RELAX_BUILD)
     patches = tmp_path / "patches"
     patches.mkdir()
