@@ -56,9 +56,8 @@ class Child:
             if not open_streams:
                 idle_wait = min(idle_wait * 1.5, _POLL_SECONDS)
             wait = _POLL_SECONDS if open_streams else idle_wait
-            for descriptor in select.select([self._requests, *until_readable, *open_streams], [], [], wait)[
-                0
-            ]:
+            readable, _, _ = select.select([self._requests, *until_readable, *open_streams], [], [], wait)
+            for descriptor in readable:
                 if descriptor == self._requests:
                     # The host sends nothing during a cell, so this is the end of the stream.
                     raise BrokenPipeError("the host has gone")
