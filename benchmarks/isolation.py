@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -78,11 +79,9 @@ class Drivers:
             left = [index for index in left if not self._seen(index).exists()][1:]
         return seconds
 
-    def in_pytest(self, indexes: Sequence[int]) -> float:
-        tests = [f"{DRIVER.name}::test_case[{index}]" for index in indexes]
-        return timed(
-            [self._python, "-m", "pytest", "--forked", *tests], self._env, self._folder, may_crash=True
-        )
+    def in_pytest(self) -> float:
+        command = [self._python, "-m", "pytest", "--forked", DRIVER.name]
+        return timed(command, self._env, self._folder, may_crash=True)
 
     def in_tvm_matrix(self, jobs: int) -> float:
         return timed([sys.executable, "-m", "matrix", *self._run, f"--jobs={jobs}"])
@@ -102,21 +101,22 @@ def measure(frontend: Frontend, keyword: str, parts: int, fresh_every: int, fold
     drivers = Drivers(frontend, keyword, parts, folder)
     count = len(drivers.cases)
     sample = range(0, count, fresh_every)
-    fresh = sum(drivers.in_one_process([index]) for index in sample)
-    alone = {drivers.cases[index].info.id: drivers.outcome(index) for index in sample}
-    seconds = {
-        "a fresh process per case": fresh * count / len(sample),
-        "pytest-forked": drivers.in_pytest(range(count)),
-        "one warm process": drivers.in_one_process(range(count)),
-        "tvm-matrix, one job": drivers.in_tvm_matrix(1),
-        "tvm-matrix, two jobs": drivers.in_tvm_matrix(2),
-    }
+    # The speed of a shared machine drifts, so the closest contest is run at one time, on a core each.
+    with ThreadPoolExecutor() as beside:
+        forked = beside.submit(drivers.in_pytest)
+        fresh = sum(drivers.in_one_process([index]) for index in sample)
+        alone = {drivers.cases[index].info.id: drivers.outcome(index) for index in sample}
+        seconds = {"a fresh process per case": fresh * count / len(sample), "pytest-forked": forked.result()}
+        limit = beside.submit(drivers.in_one_process, range(count))
+        one_job = drivers.in_tvm_matrix(1)
+        seconds |= {"one warm process": limit.result(), "tvm-matrix, one job": one_job}
+    seconds["one job, other cores idle"] = drivers.in_tvm_matrix(1)
+    seconds["tvm-matrix, two jobs"] = drivers.in_tvm_matrix(2)
     ours = {cell.case: cell.outcome for cell in read_results(folder).cells}
 
     print(f"\n{frontend.title()} on {BUILDS[frontend]}, {count} cases")
     for name, total in seconds.items():
-        ratio = total / seconds["tvm-matrix, one job"]
-        print(f"  {name:26} {1000 * total / count:6.0f} ms a case  {ratio:5.2f}×")
+        print(f"  {name:26} {1000 * total / count:6.0f} ms a case  {total / one_job:5.2f}×")
     differing = [name for name, outcome in alone.items() if ours[name] != outcome]
     print(
         f"  {len(differing)} of {len(alone)} verdicts differ from a fresh process's", *differing, flush=True

@@ -18,7 +18,7 @@ from tvm_matrix_probe import execute, stages  # noqa: E402 - after the sandbox h
 execute.ADAPTERS[os.environ["FRONTEND"]].load()
 
 
-def test_case(index: int) -> None:
+def observe(index: int) -> str:
     request = {
         "program": json.loads((HERE / f"{index}.case").read_text()),
         "frontend": os.environ["FRONTEND"],
@@ -26,7 +26,11 @@ def test_case(index: int) -> None:
     }
     stage = bytearray(1)
     seen = execute.execute(request, stages.Stages(stage))
-    (HERE / f"{index}.seen").write_text(json.dumps({"stage": (None, *stages.STAGES)[stage[0]], **seen}))
+    return json.dumps({"stage": (None, *stages.STAGES)[stage[0]], **seen})
+
+
+def test_case(index: int) -> None:
+    observe(index)
 
 
 def pytest_generate_tests(metafunc: Any) -> None:
@@ -35,4 +39,4 @@ def pytest_generate_tests(metafunc: Any) -> None:
 
 if __name__ == "__main__":
     for number in sys.argv[1:]:
-        test_case(int(number))
+        (HERE / f"{number}.seen").write_text(observe(int(number)))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import linecache
 import os
+import sys
 import traceback
 
 from . import capture
@@ -24,6 +26,13 @@ def describe(error: BaseException) -> dict[str, str]:
         "traceback": capture.clip(report),
         "origin": _origin(error),
     }
+
+
+def warm_up() -> None:
+    """Read the importers' source once. It is long, and most tracebacks quote it."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("tvm.") and ".frontend.onnx" in name:
+            linecache.getlines(module.__file__ or "")
 
 
 def _origin(error: BaseException) -> str:

@@ -54,6 +54,7 @@ def warm_up(request: dict[str, Any]) -> None:
         compiled = adapter.compile_module(adapter.import_onnx(model, inputs), target)
         if not on_cuda:
             adapter.run(compiled, inputs, targets.device("cpu"))
+    exceptions.warm_up()
 
 
 def _carry_out(request: dict[str, Any], stages: Stages) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 import contextlib
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from collections.abc import Sequence
+from concurrent.futures import FIRST_EXCEPTION, wait
 from functools import cache
 from typing import Self
 
@@ -17,6 +17,7 @@ from matrix.runner.plan import Shard, Task
 from matrix.runner.progress import Progress
 from matrix.runner.settings import Settings
 from matrix.runner.station import Station
+from matrix.runner.threads import in_thread
 from matrix.suites.select import canaries
 
 # A second probe for a build takes as long to start as this many cells take to run.
@@ -113,8 +114,8 @@ class _Schedule:
     def run(self) -> dict[CellKey, Observation]:
         self._canaries()
         threads = [
-            _in_thread(self._install),
-            *(_in_thread(self._do_jobs) for _ in range(self._settings.jobs)),
+            in_thread(self._install),
+            *(in_thread(self._do_jobs) for _ in range(self._settings.jobs)),
         ]
         try:
             for thread in wait(threads, return_when=FIRST_EXCEPTION).done:
@@ -181,7 +182,8 @@ class _Schedule:
         )
 
     def _prepare(self, station: Station) -> None:
-        station.prepare(self._work[station], self._canaries, self._progress.say)
+        jobs = min(self._settings.jobs // len(self._work), len(self._work[station]) // _WORTH_A_PROBE)
+        station.prepare(self._work[station], self._canaries, self._progress.say, jobs)
         to_run = []
         # Two threads that read many small files lose more time to Python's lock than they gain.
         with self._reading_cache:
@@ -212,18 +214,3 @@ class _Schedule:
 
 def _weight(queue: deque[Task]) -> int:
     return len(queue) + (_WORTH_A_PROBE if queue[0].case.timeout else 0)
-
-
-def _in_thread(function: Callable[[], None]) -> Future[None]:
-    """Unlike an executor's, this thread does not hold up the exit after Ctrl-C."""
-    future: Future[None] = Future()
-
-    def call() -> None:
-        try:
-            function()
-            future.set_result(None)
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
-    return future

@@ -1,7 +1,6 @@
 """One installed build with its probes: checks that it is sound, and observes cells on it."""
 
 import contextlib
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -13,13 +12,12 @@ from matrix.files import digest
 from matrix.judge.outcome import decide
 from matrix.model import Case, Frontend, Observation, Target
 from matrix.runner.plan import Task
-from matrix.runner.probe_client import Installation, Limits, Probe, Request, probe_digest, probe_files
+from matrix.runner.probe_client import Installation, Limits, Request, probe_digest
+from matrix.runner.probe_pool import ProbePool
 from matrix.runner.provenance import describe_build
 from matrix.runner.settings import DEFAULT_MEMORY_MIB, DEFAULT_SECONDS, Settings
 from matrix.store.cache import Cache
 
-# After this many probes in a row have failed, the rest of the build's cells are broken without a try.
-_MAX_FAILURES = 6
 # A slower cell gains nothing from a shared child, and would hang twice.
 _SHARED_SECONDS = 10
 
@@ -30,31 +28,30 @@ class Station:
         self.info = build.info().model_copy(update={"measured": datetime.now(UTC).date().isoformat()})
         self._settings, self._gpu = settings, gpu
         self._observations = Cache("observations", Observation)
-        self._environment: Environment | None = None
-        self._installation: Installation | None = None
+        self._probes = ProbePool(settings, gpu)
         self._identity = ""
         self._checked: dict[tuple[Frontend, Target], str | None] = {}
-        self._lock = threading.Lock()
-        self._idle: list[Probe] = []
-        self._running: set[Probe] = set()
         self._wrong_operators: set[tuple[str, ...]] = set()
-        self._failures = 0
-        self._closed = False
 
     def provision(self, backend: Backend, say: Say) -> None:
-        if self._environment is None and self.info.status == "ready":
+        if self._probes.environment is None and self.info.status == "ready":
             with self._noting_failure(say):
-                self._environment = backend.provision(self.build, self.extra, say)
-                found = {"backend": self._environment.backend, "location": self._environment.location}
+                environment = self._probes.environment = backend.provision(self.build, self.extra, say)
+                found = {"backend": environment.backend, "location": environment.location}
                 self.info = self.info.model_copy(update=found)
 
-    def prepare(self, tasks: Sequence[Task], canaries: Callable[[], list[Case]], say: Say) -> None:
-        """Identify the build, and run the canaries for each frontend and target that the tasks use."""
-        if self._environment is None or self.info.status != "ready":
+    def prepare(
+        self, tasks: Sequence[Task], canaries: Callable[[], list[Case]], say: Say, jobs: int = 1
+    ) -> None:
+        """Identify the build, and run the canaries for each frontend and target that the tasks use.
+
+        `jobs` is how many would work on the build at once if none of its cells were cached.
+        """
+        if self._probes.environment is None or self.info.status != "ready":
             return
         with self._noting_failure(say):
-            if self._installation is None:
-                self._identify(self._environment)
+            if self._probes.installation is None:
+                self._identify(self._probes.environment, jobs)
             used = {(task.frontend, task.target) for task in tasks if self._lacks(task) is None}
             # The CPU goes first, so that a fault of the whole build is not put down to CUDA.
             for frontend, target in sorted(used | {(frontend, "cpu") for frontend, _ in used}):
@@ -82,10 +79,10 @@ class Station:
     def observe(self, task: Task, limits: Limits | None = None) -> Observation:
         limits = limits or self._limits(task.case)
         request = self._request(task, limits)
-        observation = self._attempt(request)
+        observation = self._probes.attempt(request)
         # A lost probe, a kill from outside and a stall may all be the machine's doing. A repeat tells.
         if observation.ending in ("harness", "timeout") or observation.signal in ("SIGKILL", "SIGTERM"):
-            observation = self._attempt(request)
+            observation = self._probes.attempt(request)
         if decide(task.case.info, task.case.expectation, observation).outcome != "broken":
             self._observations.put(self._cache_key(task, limits), observation)
         return observation
@@ -102,7 +99,7 @@ class Station:
             return None
         limits = self._limits(task.case)
         stricter = limits.model_copy(update={"seconds": min(limits.seconds / 2, _SHARED_SECONDS)})
-        observation = self._attempt(self._request(task, stricter, shared=True))
+        observation = self._probes.attempt(self._request(task, stricter, shared=True))
         outcome = decide(task.case.info, task.case.expectation, observation).outcome
         if outcome == "wrong":
             self._wrong_operators.add(task.case.info.operators)
@@ -113,20 +110,13 @@ class Station:
 
     @property
     def has_idle_probe(self) -> bool:
-        return bool(self._idle)
+        return self._probes.has_idle
 
     def release_probes(self) -> None:
-        with self._lock:
-            idle, self._idle = self._idle, []
-        for probe in idle:
-            self._discard(probe)
+        self._probes.release_idle()
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            running = list(self._running)
-        for probe in running:
-            self._discard(probe)
+        self._probes.close()
 
     @contextlib.contextmanager
     def _noting_failure(self, say: Say) -> Iterator[None]:
@@ -135,19 +125,20 @@ class Station:
         except (Unavailable, Broken) as error:
             status = "not-run" if isinstance(error, Unavailable) else "broken"
             self.info = self.info.model_copy(update={"status": status, "detail": str(error)})
-            if not self._closed:
+            if not self._probes.closed:
                 say(f"{self.build.id} is {status}. {error}")
 
-    def _identify(self, environment: Environment) -> None:
+    def _identify(self, environment: Environment, jobs: int) -> None:
         known = Cache("installations", Installation)
         key = digest(environment.key, environment.machine, probe_digest(), self._gpu)
         found = known.get(key) if environment.key and self._settings.use_cache else None
         if found is None:
-            probe, found = self._start_probe()
-            self._idle.append(probe)
+            # An attached install is examined on every run, so its cells may well be cached.
+            all_will_run = environment.key or not self._settings.use_cache
+            found = self._probes.examine(spares=jobs - 1 if all_will_run else 0)
             if environment.key:
                 known.put(key, found)
-        self._installation = found
+        self._probes.installation = found
         install = digest(environment.key or (found.fingerprint, self.build.env))
         self._identity = digest(probe_digest(), install, found.model_dump(exclude={"fingerprint"}))
         # What `check` may run again: results from elsewhere can name any program.
@@ -160,11 +151,11 @@ class Station:
         )
 
     def _lacks(self, task: Task) -> Observation | None:
-        assert self._installation
-        if task.frontend not in self._installation.frontends:
+        assert self._probes.installation
+        if task.frontend not in self._probes.installation.frontends:
             return _absent(task.frontend)
-        if task.target == "cuda" and self._installation.cuda_missing:
-            return Observation(ending="unavailable", detail=self._installation.cuda_missing)
+        if task.target == "cuda" and self._probes.installation.cuda_missing:
+            return Observation(ending="unavailable", detail=self._probes.installation.cuda_missing)
         if problem := self._checked.get((task.frontend, task.target)):
             return Observation(ending="harness", detail=problem)
         return None
@@ -210,58 +201,6 @@ class Station:
     def _cache_key(self, task: Task, limits: Limits) -> str:
         arch = self.info.cuda_arch if task.target == "cuda" else None
         return digest([self._identity, task.case.info.digest, task.frontend, task.target, arch, *limits])
-
-    def _attempt(self, request: Request) -> Observation:
-        if self._failures >= _MAX_FAILURES:
-            return Observation(ending="harness", detail="The build's probe keeps failing.")
-        with self._lock:
-            probe = self._idle.pop() if self._idle else None
-        try:
-            probe = probe or self._restart_probe()
-            observation = probe.observe(request)
-        except Broken as error:
-            self._failures += 1
-            if probe:
-                self._discard(probe)
-            return Observation(ending="harness", detail=str(error))
-        self._failures = 0
-        if self._settings.fresh:
-            self._discard(probe)
-        else:
-            self._idle.append(probe)
-        return observation
-
-    def _restart_probe(self) -> Probe:
-        assert self._installation and self._environment
-        probe, found = self._start_probe()
-        ignored = {"fingerprint"} if self._environment.key else set()
-        if found.model_dump(exclude=ignored) != self._installation.model_dump(exclude=ignored):
-            self._discard(probe)
-            raise Broken(
-                "The install or the machine changed since it was examined. Run again with --no-cache."
-            )
-        return probe
-
-    def _start_probe(self) -> tuple[Probe, Installation]:
-        assert self._environment
-        if self._closed:
-            raise Broken("The run was stopped.")
-        memory = max(self._settings.memory_mib, DEFAULT_MEMORY_MIB) << 20
-        probe = Probe(self._environment.start(probe_files()["bootstrap.py"], memory, self._gpu))
-        with self._lock:
-            self._running.add(probe)
-        try:
-            if self._closed:
-                raise Broken("The run was stopped.")
-            return probe, probe.greet()
-        except Broken:
-            self._discard(probe)
-            raise
-
-    def _discard(self, probe: Probe) -> None:
-        probe.close()
-        with self._lock:
-            self._running.discard(probe)
 
 
 @cache

@@ -1,0 +1,35 @@
+"""The probes of a build start together when it has work for several jobs, and none outlives the lab."""
+
+import threading
+
+import pytest
+
+from matrix.catalog.selection import select_builds
+from matrix.runner.lab import Lab
+from matrix.runner.plan import plan
+from matrix.runner.probe_client import Probe
+from matrix.runner.settings import Settings
+from matrix.suites.select import select_cases
+from tests.support import RELAX_BUILD
+
+pytestmark = pytest.mark.tvm
+
+
+@pytest.mark.parametrize(("cells", "expected"), [(3, 1), (30, 2)])
+def test_as_many_probes_as_the_work_needs_start_at_once(monkeypatch, cells, expected):
+    greet, close, greeted, closed = Probe.greet, Probe.close, [], set()
+    together = threading.Barrier(expected, timeout=60)
+
+    def greet_together(probe):
+        greeted.append(probe)
+        together.wait()
+        return greet(probe)
+
+    monkeypatch.setattr(Probe, "greet", greet_together)
+    monkeypatch.setattr(Probe, "close", lambda probe: (closed.add(probe), close(probe)))
+    cases = select_cases(["conformance"], "1.12/test_argm")[:cells]
+    with Lab(select_builds([RELAX_BUILD]), Settings(backend="local", jobs=2, use_cache=False)) as lab:
+        seen = lab.observe(plan(cases, [RELAX_BUILD], ["relax"], ["cpu"]))
+    assert [observation.ending for observation in seen.values()] == ["returned"] * cells
+    assert len(greeted) == expected
+    assert closed == set(greeted)
