@@ -18,7 +18,7 @@ _OLD_DTYPE_NAMES = {"e4m3_float8": "float8_e4m3fn", "e5m2_float8": "float8_e5m2"
 
 
 class BFloat16(np.ndarray):
-    """The bits of bfloat16 values as uint16, which is how every release takes them."""
+    """The bits of bfloat16 values as uint16, which is how releases from 0.8 on take them."""
 
 
 def ones(shape: tuple[int, ...]) -> Any:
