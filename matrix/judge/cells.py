@@ -69,6 +69,8 @@ def judge_cell(
     fields: dict[str, Any] = {"message": decision.message}
     if decision.outcome in FAILURES or (decision.outcome == "pass" and case.invalid):
         fields = _message_fields(key, case, expectation, observation, decision)
+    if decision.outcome == "timeout" and "-O0" in (build.optimisation or ""):
+        fields["message"] += " The build is unoptimised, and an optimised one might finish in time."
     if decision.outcome in FAILURES:
         text = "\n".join([decision.message, *filter(None, astuple(capture_of(observation)))])
         known = (caveat.text for caveat in build.caveats if _explains(caveat, key, case, decision, text))

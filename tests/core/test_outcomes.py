@@ -13,14 +13,20 @@ def raised(text, kind="ValueError", origin="tvm", traceback=""):
     return Observation(ending="raised", stage="import", raised=details)
 
 
-def judge(observation, reason=None, caveats=(), **case):
+def judge(observation, reason=None, caveats=(), optimisation=None, **case):
     return judge_cell(
         CellKey("a/b", "x", "relax", "cpu"),
         CaseInfo(id="a/b", suite="a", **case),
         Expectation(outputs=None if case.get("invalid") else ONE, reason=reason),
-        BuildInfo(id="x", caveats=caveats),
+        BuildInfo(id="x", caveats=caveats, optimisation=optimisation),
         observation,
     )
+
+
+@pytest.mark.parametrize(("optimisation", "doubted"), [("-O0", True), ("-O2", False), (None, False)])
+def test_a_timeout_says_when_the_build_is_unoptimised(optimisation, doubted):
+    cell = judge(Observation(ending="timeout", stage="compile", detail="60 s"), optimisation=optimisation)
+    assert (cell.outcome, "unoptimised" in cell.message) == ("timeout", doubted)
 
 
 @pytest.mark.parametrize(
