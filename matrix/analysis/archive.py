@@ -1,11 +1,12 @@
 """Keeps observations for publishing: whole, sound, and with no path of the machine that made them."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from matrix.errors import BadInput
 from matrix.files import cache_folder
 from matrix.judge.outcome import decide
-from matrix.model import Record
+from matrix.model import BuildInfo, Record
 
 COMPRESSION_LEVEL = 12
 
@@ -13,9 +14,7 @@ COMPRESSION_LEVEL = 12
 def archived(archive: Record | None, run: Record) -> Record:
     """The archive with the run's cells added. They replace cells of another install, or of a changed case."""
     archive = archive or Record({}, {}, {}, {})
-    builds = {
-        name: build for name, build in run.builds.items() if build.status != "not-run" and not build.recorded
-    }
+    builds = _measured(run)
     _check(
         run._replace(
             observations={key: seen for key, seen in run.observations.items() if key.build in builds}
@@ -46,6 +45,25 @@ def archived(archive: Record | None, run: Record) -> Record:
         expectations=archive.expectations | run.expectations,
         observations=kept | {key: seen for key, seen in run.observations.items() if key.build in builds},
     )
+
+
+def check_same_installs(runs: Mapping[Path, Record]) -> None:
+    """Of two runs on different installs of a build, the later would silently replace the earlier."""
+    first: dict[str, tuple[Path, BuildInfo]] = {}
+    for folder, run in runs.items():
+        for name, build in _measured(run).items():
+            other_folder, other = first.setdefault(name, (folder, build))
+            if other.install != build.install:
+                raise BadInput(
+                    f"{other_folder} and {folder} ran on different installs of {name}: TVM, a package or a "
+                    "system library changed between them. Run the older again, or leave it out."
+                )
+
+
+def _measured(run: Record) -> dict[str, BuildInfo]:
+    return {
+        name: build for name, build in run.builds.items() if build.status != "not-run" and not build.recorded
+    }
 
 
 def _check(run: Record) -> None:

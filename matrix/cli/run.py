@@ -1,5 +1,6 @@
 """The commands that make a report and keep it: run, report and archive."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -58,17 +59,23 @@ def archive(
     into: Annotated[Path, typer.Option(metavar="DIR", help="The archive.")] = Path("reports/published"),
 ) -> None:
     """Add runs to a compact archive that holds no path of this machine."""
-    from matrix.analysis.archive import COMPRESSION_LEVEL, archived
+    from matrix.analysis.archive import COMPRESSION_LEVEL, archived, check_same_installs
+    from matrix.analysis.notes import count
     from matrix.render.folder import writing_to
     from matrix.store.folder import RECORD_FILE, read_record, write_record
 
-    runs = [read_record(folder) for folder in folders]
+    runs = {folder: read_record(folder) for folder in folders}
+    check_same_installs(runs)
     with writing_to(into):
         record = read_record(into) if (into / RECORD_FILE).exists() else None
-        for added in runs:
+        before = set(record.observations if record else ())
+        for added in runs.values():
             record = archived(record, added)
         assert record
         write_record(into, record, COMPRESSION_LEVEL)
+    dropped = Counter(key.build for key in before - record.observations.keys())
+    for build, cells in sorted(dropped.items()):
+        typer.echo(f"Dropped {count(cells, 'cell')} of {build}, whose install or case has changed.")
     size = (into / RECORD_FILE).stat().st_size / 1e6
     typer.echo(
         f"{into / RECORD_FILE}: {len(record.builds)} builds, {len(record.observations)} cells, {size:.1f} MB"

@@ -8,6 +8,7 @@ from matrix.errors import BadInput
 from matrix.model import CellKey, Observation, Record
 from matrix.store.folder import RECORD_FILE, read_record
 from tests.core.test_stored_results import FORMAT_1
+from tests.results.made import build, saved
 from tests.support import read_cells, tvm_matrix
 
 CASE = "bugs/min-two-constants"
@@ -96,3 +97,15 @@ def test_an_archive_drops_cells_of_a_changed_case_and_every_location():
     ):
         with pytest.raises(BadInput, match=said):
             archived(None, located._replace(observations={next(iter(run.observations)): seen}))
+
+
+def test_archive_loses_no_cell_in_silence(tmp_path):
+    old, new, into = (tmp_path / name for name in ("old", "new", "into"))
+    saved(old, {"s/a 0.26": "pass", "s/b 0.26": "pass"})
+    saved(new, {"s/b 0.26": "error"}, builds=[build("0.26", install="rebuilt")])
+    refused = tvm_matrix("archive", old, new, "--into", into, status=2)
+    assert "different installs of 0.26" in refused.stderr
+    assert not (into / RECORD_FILE).exists()
+    assert "Dropped" not in tvm_matrix("archive", old, "--into", into).stdout
+    assert "Dropped 1 cell of 0.26" in tvm_matrix("archive", new, "--into", into).stdout
+    assert [key.case for key in read_record(into).observations] == ["s/b"]
