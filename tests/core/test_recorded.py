@@ -9,7 +9,7 @@ from matrix.model import CellKey, Observation, Record
 from matrix.store.folder import RECORD_FILE, read_record
 from tests.core.test_stored_results import FORMAT_1
 from tests.results.made import build, saved
-from tests.support import read_cells, tvm_matrix
+from tests.support import ROOT, read_cells, tvm_matrix
 
 CASE = "bugs/min-two-constants"
 
@@ -36,6 +36,24 @@ def test_the_published_results_are_small_and_have_nothing_broken(published):
 def test_every_upstream_release_is_published(published):
     measured = {key[1] for key, cell in published.items() if cell["outcome"] == "pass"}
     assert measured >= {f"0.{minor}" for minor in range(7, 28)}
+
+
+def test_no_release_has_lost_its_default_suites(published):
+    assert {key[1] for key in published if key[0] == CASE} == {key[1] for key in published}
+
+
+def test_the_guide_to_leaving_relay_counts_the_published_results(published):
+    def passes(build, frontend):
+        return {
+            case
+            for (case, *lane), cell in published.items()
+            if lane == [build, frontend, "cpu"] and cell["outcome"] == "pass"
+            if case.startswith("conformance/1.12/") and not case.endswith("+const")
+        }
+
+    relay, relax = passes("0.19", "relay"), passes("0.27", "relax")
+    said = f"{len(relay - relax)} pass on Relay 0.19 and fail on Relax 0.27, and {len(relax - relay)} go"
+    assert said in (ROOT / "docs" / "leaving-relay.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
