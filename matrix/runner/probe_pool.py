@@ -61,8 +61,11 @@ class ProbePool:
     def release_idle(self) -> None:
         with self._lock:
             idle, self._idle = self._idle, []
+            spares, self._spares = self._spares, []
         for probe in idle:
             self._discard(probe)
+        for spare in spares:
+            spare.add_done_callback(self._discard_spare)
 
     def close(self) -> None:
         with self._lock:
@@ -104,3 +107,7 @@ class ProbePool:
         probe.close()
         with self._lock:
             self._running.discard(probe)
+
+    def _discard_spare(self, spare: Future[tuple[Probe, Installation]]) -> None:
+        if spare.exception() is None:
+            self._discard(spare.result()[0])

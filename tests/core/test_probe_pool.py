@@ -8,6 +8,7 @@ from matrix.catalog.selection import select_builds
 from matrix.runner.lab import Lab
 from matrix.runner.plan import plan
 from matrix.runner.probe_client import Probe
+from matrix.runner.probe_pool import ProbePool
 from matrix.runner.settings import Settings
 from matrix.suites.select import select_cases
 from tests.support import RELAX_BUILD
@@ -33,3 +34,14 @@ def test_as_many_probes_as_the_work_needs_start_at_once(monkeypatch, cells, expe
     assert [observation.ending for observation in seen.values()] == ["returned"] * cells
     assert len(greeted) == expected
     assert closed == set(greeted)
+
+
+def test_a_spare_that_got_no_work_ends_with_the_builds_last_cell(monkeypatch):
+    close, examine, closed = Probe.close, ProbePool.examine, threading.Semaphore(0)
+    monkeypatch.setattr(ProbePool, "examine", lambda pool, spares: examine(pool, spares=1))
+    monkeypatch.setattr(Probe, "close", lambda probe: (close(probe), closed.release()))
+    cases = select_cases(["bugs"], "min-two-constants")
+    with Lab(select_builds([RELAX_BUILD]), Settings(backend="local", jobs=1, use_cache=False)) as lab:
+        lab.observe(plan(cases, [RELAX_BUILD], ["relax"], ["cpu"]))
+        assert closed.acquire(timeout=60)
+        assert closed.acquire(timeout=60)
