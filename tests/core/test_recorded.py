@@ -78,7 +78,7 @@ def test_the_founding_reports_show_their_history(published, case, build, fronten
 def test_each_report_shows_its_symptom_on_an_upstream_release(published):
     reports = {case.id: case.report for case in read_record(PUBLISHED, set()).cases.values() if case.symptom}
     shown = {reports[key[0]] for key, cell in published.items() if cell["symptom"] and "-" not in key[1]}
-    assert set(reports.values()) - shown == {"https://github.com/apache/tvm/issues/13031"}
+    assert shown == set(reports.values())
 
 
 def test_the_founding_message_got_worse_in_0_8(published):
