@@ -81,6 +81,13 @@ def test_each_report_shows_its_symptom_on_an_upstream_release(published):
     assert shown == set(reports.values())
 
 
+def test_a_float16_cast_that_depends_on_the_build_is_not_held_against_the_release(published):
+    casts = [cell for key, cell in published.items() if "DOUBLE_to_FLOAT16" in key[0]]
+    wrong = [cell for cell in casts if cell["outcome"] == "wrong"]
+    assert wrong
+    assert [(cell["case"], cell["build"]) for cell in wrong if not cell["caveat"]] == []
+
+
 def test_the_founding_message_got_worse_in_0_8(published):
     old, new = (published["bugs/sigmoid-size-mismatch", build, "relay", "cpu"] for build in ("0.7", "0.8"))
     assert old["grade"] > new["grade"]
