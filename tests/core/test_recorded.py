@@ -38,6 +38,16 @@ def test_every_upstream_release_is_published(published):
     assert measured >= {f"0.{minor}" for minor in range(7, 28)}
 
 
+def test_every_upstream_release_has_the_whole_yardstick_edition(published):
+    yardstick = {key[0] for key in published if key[0].startswith("conformance/1.12/")}
+    assert len(yardstick) == 922 + 101
+    for minor in range(7, 28):
+        for frontend in ["relay"] * (minor <= 19) + ["relax"] * (minor >= 16):
+            outcomes = {published[case, f"0.{minor}", frontend, "cpu"]["outcome"] for case in yardstick}
+            assert "pass" in outcomes
+            assert "not-run" not in outcomes
+
+
 def test_no_release_has_lost_its_default_suites(published):
     assert {key[1] for key in published if key[0] == CASE} == {key[1] for key in published}
 
