@@ -13,6 +13,7 @@ from matrix.compare.comparison import Comparison, Side, is_third_party
 from matrix.compare.findings import Findings, Topic, causes_by_topic, findings_of, headline
 from matrix.compare.findings import count as count
 from matrix.compare.speed import Speeds, all_speeds
+from matrix.compare.surroundings import other_differences
 from matrix.model import FAILURES, HOST_TARGET, VERDICTS, Cell
 
 # In the order of the page, each with its heading and what it holds.
@@ -196,6 +197,8 @@ def _warnings(comparison: Comparison) -> Iterable[str]:
             yield f"{build.id} was not run here: its results were recorded on {build.measured}."
         elif side.recorded_cells:
             yield f"For {build.id}, {count(side.recorded_cells, 'cell')} came from earlier runs."
+    if differences := other_differences(comparison):
+        yield differences
     if any(change.lane.old != change.lane.new for change in comparison.changes):
         yield (
             "This crosses the change of IR. A case marked with an arrow ran on one frontend before and "

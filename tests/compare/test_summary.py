@@ -38,6 +38,25 @@ def changed(changes, cases=(), sides=("0.25", "0.26"), builds=()):
 
 
 @pytest.mark.parametrize(
+    ("target", "now", "said"),
+    [
+        ("cpu", "error", "numpy (1.26.4 → 2.4.6),"),
+        ("cuda-sim", "error", "numpy (1.26.4 → 2.4.6) and the CUDA compiler (nvcc 12.4 → NVRTC 13.0),"),
+        ("cpu", "pass", None),
+    ],
+)
+def test_a_change_comes_with_what_else_differs_between_the_builds(target, now, said):
+    builds = [
+        build("0.25", llvm="22.1.8", numpy="1.26.4", torch="2.9", cuda_compiler="nvcc 12.4"),
+        build("0.26", llvm="22", numpy="2.4.6", cuda_compiler="NVRTC 13.0"),
+    ]
+    made = record({("a", "0.25", "relax", target): "pass", ("a", "0.26", "relax", target): now}, builds)
+    for text in (markdown(made), " ".join(release_notes(compared(made)).warnings)):
+        found = re.search("also differ in (.*) so a change", re.sub(r"[\\\u2060]", "", text))
+        assert (found and found[1]) == said
+
+
+@pytest.mark.parametrize(
     ("old", "new", "names"),
     [
         ("0.26", "0.27", ["tvm.arith"]),

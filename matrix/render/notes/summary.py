@@ -10,6 +10,7 @@ from matrix.compare.comparison import Side, is_third_party
 from matrix.compare.findings import Findings, count, headline, listed, needs_a_retry, number_of_tests
 from matrix.compare.notes import new_operators
 from matrix.compare.python_names import changed_requirements
+from matrix.compare.surroundings import other_differences
 from matrix.model import REMEDY_WORDS, TARGET_INFO, VERDICTS
 from matrix.render.notes.phrases import (
     Line,
@@ -211,6 +212,8 @@ def _scope(findings: Findings) -> Iterator[str]:
     if lacking:
         yield f"Not compared: {'; '.join(lacking)}."
     yield from _origins((comparison.old, comparison.new))
+    if differences := other_differences(comparison):
+        yield differences
 
 
 def _reached_tvm(change: Change) -> bool:
