@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 import tvm_matrix
+from matrix.judge.speed import against_onnxruntime, has_a_speed
 from matrix.model import FAILURES, Cell, Results
 from matrix.results.published import PUBLISHED
 
@@ -127,6 +128,19 @@ class Figures:
         seen = sum(map(bool, shown.values()))
         print(f"{len(shown)} reports; {seen} show their symptom, {old} only on 0.7 or 0.8.")
 
+    def speed(self) -> None:
+        """docs/leaving-relay.md, Speed"""
+        for case in (id for id, case in self.cases.items() if case.suite == "networks"):
+            for frontend in ("relay", "relax"):
+                said = []
+                for build in self.upstream:
+                    if cell := self.columns[build, frontend, "cpu"].get(case):
+                        ratio = (
+                            against_onnxruntime(cell.timing) if cell.timing and has_a_speed(cell) else None
+                        )
+                        said.append(f"{build} {f'{ratio.median:.1f}' if ratio else cell.outcome}")
+                print(f"{case}, {frontend}, times onnxruntime's latency:", ", ".join(said))
+
     def recorded(self) -> None:
         """docs/results.md, Published results"""
         parts: dict[str, set[str]] = defaultdict(set)
@@ -152,6 +166,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=PUBLISHED)
     of = Figures(tvm_matrix.load(parser.parse_args().folder))
-    for section in (of.leaving_relay, of.current_tests, of.simulated, of.scores, of.suites, of.recorded):
+    findings = of.leaving_relay, of.speed, of.current_tests, of.simulated
+    for section in (*findings, of.scores, of.suites, of.recorded):
         print(f"\n## {section.__doc__}")
         section()

@@ -70,6 +70,15 @@ def has_a_speed(cell: Cell) -> bool:
     return sound and not TARGET_INFO[cell.target].simulates
 
 
+def against_onnxruntime(timing: Timing, pipeline: Pipeline = "default") -> Figure | None:
+    """Latency as a multiple of onnxruntime's in the same turns, with the ranges of both."""
+    own = timing.figure("latency_ms", pipeline)
+    other = timing.onnxruntime.figure("latency_ms") if timing.onnxruntime else None
+    if not (own and other and other.low > 0):
+        return None
+    return own._replace(median=own.median / other.median, low=own.low / other.high, high=own.high / other.low)
+
+
 def is_unoptimised(build: BuildInfo) -> bool:
     return "-O0" in (build.optimisation or "")
 

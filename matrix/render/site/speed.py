@@ -1,15 +1,17 @@
 """Arranges timings as charts across builds. scripts/speed.js draws them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise
 from statistics import median
 from typing import Any, NamedTuple
 
-from matrix.judge.speed import differences, has_a_speed, is_unoptimised
-from matrix.judge.speed_words import METRIC_LABELS, amount, change_phrase, conditions, with_spread
-from matrix.model import METRICS, PIPELINES, Metric, Timing
+from matrix.judge.speed import against_onnxruntime, differences, has_a_speed, is_unoptimised
+from matrix.judge.speed_words import METRIC_LABELS, amount, change_phrase, conditions, times, with_spread
+from matrix.model import METRICS, PIPELINES, Figure, Metric, Pipeline, Timing
 from matrix.render.site.table import Column, Table
+
+_RELATIVE = "against_onnxruntime"
 
 
 class _Timed(NamedTuple):
@@ -19,39 +21,65 @@ class _Timed(NamedTuple):
 
 
 def speed_charts(table: Table) -> dict[str, Any]:
-    charts = []
+    charts, relative = [], []
+    spans_machines = False
     for row, cells in enumerate(table.rows):
-        # Figures from two machines, or with other settings, never share an axis.
-        groups: defaultdict[tuple[str, str], list[_Timed]] = defaultdict(list)
+        # Figures with other settings never share an axis. Of those from two machines, only ratios do.
+        groups: defaultdict[str, defaultdict[str, list[_Timed]]] = defaultdict(lambda: defaultdict(list))
         for place, cell in enumerate(cells):
             if cell and cell.timing and has_a_speed(cell):
                 timed = _Timed(place, table.columns[place], cell.timing)
-                groups[cell.timing.machine, conditions(cell.timing)].append(timed)
-        charts += [
-            {"row": row, "conditions": said, "metrics": {name: _chart(group, name) for name in METRICS}}
-            for (_, said), group in groups.items()
-        ]
-    return {"metrics": METRIC_LABELS, "charts": charts}
+                groups[conditions(cell.timing)][cell.timing.machine].append(timed)
+        for said, machines in groups.items():
+            head = {"row": row, "conditions": said}
+            charts += [
+                {**head, "metrics": {name: _chart(group, name) for name in METRICS}}
+                for group in machines.values()
+            ]
+            if lines := _lines(sorted(chain(*machines.values())), against_onnxruntime, _as_factor):
+                chart = {"lines": lines, "onnxruntime": {"median": 1, "label": "1×"}, "changes": []}
+                relative.append({**head, "metrics": {_RELATIVE: chart}})
+                spans_machines |= len(machines) > 1
+    plain: dict[str, str] = {name: METRIC_LABELS[name] for name in METRICS}
+    ratio = {_RELATIVE: "Latency against onnxruntime"} if relative else {}
+    # The first is shown first.
+    metrics = ratio | plain if spans_machines else plain | ratio
+    return {"metrics": metrics, "charts": charts + relative}
 
 
 def _chart(group: Sequence[_Timed], metric: Metric) -> dict[str, Any]:
     if metric == "compile_s":
         group = [timed for timed in group if not is_unoptimised(timed.column.build)]
-    lines: defaultdict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
-    for pipeline in PIPELINES:
-        for place, column, timing in group:
-            if (figure := timing.figure(metric, pipeline)) and figure.low > 0:
-                texts = {"label": amount(metric, figure.median), "text": with_spread(metric, figure)}
-                lines[str(column.lane), pipeline].append({"column": place, **figure._asdict(), **texts})
     others = [timed.timing.onnxruntime.figure(metric) for timed in group if timed.timing.onnxruntime]
     reference = median([figure.median for figure in others if figure] or [0])
     return {
-        "lines": [
-            {"lane": lane, "pipeline": name, "points": points} for (lane, name), points in lines.items()
-        ],
+        "lines": _lines(
+            group,
+            lambda timing, pipeline: timing.figure(metric, pipeline),
+            lambda figure: {"label": amount(metric, figure.median), "text": with_spread(metric, figure)},
+        ),
         "onnxruntime": {"median": reference, "label": amount(metric, reference)} if reference else None,
         "changes": list(_changes(group, metric)),
     }
+
+
+def _lines(
+    group: Sequence[_Timed],
+    figure_of: Callable[[Timing, Pipeline], Figure | None],
+    words: Callable[[Figure], dict[str, str]],
+) -> list[dict[str, Any]]:
+    lines: defaultdict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+    for pipeline in PIPELINES:
+        for place, column, timing in group:
+            if (figure := figure_of(timing, pipeline)) and figure.low > 0:
+                point = {"column": place, **figure._asdict(), **words(figure)}
+                lines[str(column.lane), pipeline].append(point)
+    return [{"lane": lane, "pipeline": name, "points": points} for (lane, name), points in lines.items()]
+
+
+def _as_factor(figure: Figure) -> dict[str, str]:
+    factor = times(figure.median)
+    return {"label": f"{factor}×", "text": f"{factor} times onnxruntime's latency"}
 
 
 def _changes(group: Sequence[_Timed], metric: Metric) -> Iterator[tuple[bool, str]]:

@@ -3,9 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from matrix.model import Metrics, Mismatch, Report, SavedFile, Series, Timing
+from matrix.model import Mismatch, Report, SavedFile
 from tests.render.site.reading import names, open_view, row
 from tests.render.site.samples import build, case, cells, results
+from tests.timings import series, timing
 
 pytestmark = pytest.mark.browser
 BUILDS = [build("0.26", version="0.26.0"), build("0.27", version="0.27.0")]
@@ -44,10 +45,17 @@ def test_a_releases_summary_leads_to_its_cells(visit):
     expect(names(page)).to_have_count(2)
 
 
-def timed(*latencies, machine="one"):
-    rounds = [Metrics(latency_ms=ms, compile_s=1, peak_mib=100) for ms in latencies]
-    timing = Timing(machine=machine, processor=machine, run="a", pipelines={"default": Series(rounds=rounds)})
-    return {"outcome": "pass", "timing": timing}
+def timed(*latencies, **fields):
+    return {"outcome": "pass", "timing": timing(*latencies, **fields)}
+
+
+def test_two_machines_share_a_chart_as_multiples_of_onnxruntime(visit):
+    fast, slow = timed(30, onnxruntime=series(10)), timed(600, onnxruntime=series(20), machine="two")
+    page = visit("view=speed", Report(results(BUILDS, cells("networks/moved", BUILDS, [fast, slow])), None))
+    expect(page.locator("svg.speed .series text")).to_have_text(["30×", "3.0×"])
+    expect(page.locator(".changes .event")).to_have_count(0)
+    go(page, "view=speed&measure=latency_ms")
+    expect(page.locator("svg.speed")).to_have_count(2)
 
 
 def test_speed_saved_files_and_the_kind_of_a_mismatch(visit):

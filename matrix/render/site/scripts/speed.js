@@ -99,12 +99,14 @@ async function speedView() {
     return howToGet("Speed", about, "tvm-matrix run --suite models --target cpu --time");
   }
   const metric = Object.hasOwn(metrics, state.measure) ? state.measure : Object.keys(metrics)[0];
-  const drawn = charts.filter((chart) => chart.metrics[metric].lines.length);
+  const drawn = charts.filter((chart) => chart.metrics[metric]?.lines.length);
   return [
     heading(
       "Speed",
       "Lower is better, on a logarithmic scale. A point is a median and its whisker the range; a hollow one is a third-party build. ",
-      "Only changes beyond the measured noise are named.",
+      metric === "against_onnxruntime"
+        ? "Each is divided by onnxruntime's latency in the same run, so they may come from several machines. Small steps mean nothing."
+        : "Only changes beyond the measured noise are named.",
     ),
     strip("Measure", Object.entries(metrics), metric, (measure) => ({ measure })),
     !drawn.length && quiet("No build has this figure. Unoptimised builds have no compile time."),
