@@ -7,6 +7,7 @@ from matrix.judge.decision import Decision
 from matrix.model import CaseInfo, Observation, Reason, Simulation, SimulatorFinding
 
 _MAX_NOTES = 3
+_REFUSED_BY_ANY_CARD = ("launch-limit", "impossible-size")
 _LIMIT = Reason(code="simulator-limit")
 
 
@@ -32,7 +33,7 @@ def decide_simulated(
         return Decision("broken", f"The simulator got {observation.signal} in {simulation.running}.")
     decision = decide(observation)
     fault = _first(simulation, "fault")
-    if fault and case.invalid and decision.outcome == "pass" and fault.kind != "launch-limit":
+    if fault and case.invalid and decision.outcome == "pass" and fault.kind not in _REFUSED_BY_ANY_CARD:
         # TVM did not refuse the program. It ran it, and a card might not have noticed.
         decision = decision._replace(outcome="error")
     if decision.outcome in ("n/a", "not-run", "broken"):

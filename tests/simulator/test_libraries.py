@@ -48,10 +48,18 @@ def test_each_runtime_has_its_symbol_version_and_copies_both_ways(device, name):
     assert runtime.cudaFree(address) == 0
 
 
-def test_running_out_of_memory_has_cudas_name(device, setting):
+@pytest.mark.parametrize(
+    ("size", "finding"),
+    [
+        (1001, ("limit", "out-of-memory")),
+        (2**40, ("limit", "out-of-memory")),
+        (-512, ("fault", "impossible-size")),
+    ],
+)
+def test_running_out_of_memory_has_cudas_name(device, setting, size, finding):
     runtime = load_runtime(device)
     setting("MEMORY", 1000)
-    error = runtime.cudaMalloc(ctypes.byref(ctypes.c_void_p()), ctypes.c_size_t(1001))
+    error = runtime.cudaMalloc(ctypes.byref(ctypes.c_void_p()), ctypes.c_size_t(size))
     assert (runtime.cudaGetErrorName(error), runtime.cudaGetErrorString(error)) == (
         b"cudaErrorMemoryAllocation",
         b"out of memory",
@@ -61,9 +69,7 @@ def test_running_out_of_memory_has_cudas_name(device, setting):
         2,
         0,
     ]
-    assert [(found["category"], found["kind"]) for found in device.report()["findings"]] == [
-        ("limit", "out-of-memory")
-    ]
+    assert [(found["category"], found["kind"]) for found in device.report()["findings"]] == [finding]
 
 
 def test_no_device_an_old_driver_and_an_old_card(device, setting):

@@ -12,6 +12,7 @@ namespace sim {
 enum class Kind : u8 {
   // Faults: the program did wrong.
   launch_limit,
+  impossible_size,
   out_of_bounds,
   misaligned,
   invalid_copy,

@@ -4,7 +4,14 @@
 
 namespace sim {
 
+// 256 TiB. Such a size was negative, or was read from unwritten memory.
+constexpr u64 beyond_any_card = u64(1) << 48;
+
 Region& Memory::allocate(u64 size, u8 fill) {
+  if (size >= beyond_any_card) {
+    stop(Error::out_of_memory, Kind::impossible_size,
+         text("asks for ", std::to_string(size), " bytes of device memory, which no card has"));
+  }
   const u64 index = allocations_.size();
   if (size > available() || size > allocation_windows.largest_size() || index == allocation_windows.count) {
     stop(Error::out_of_memory, Kind::out_of_memory,
