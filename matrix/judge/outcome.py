@@ -74,9 +74,9 @@ def _decide_plainly(case: CaseInfo, expectation: Expectation, observation: Obser
             return _compiled(observation)
         case "signal" | "exit" if observation.stage is None:
             return Decision("broken", "The cell's process ended before the case began.")
-        case "signal" if fault := cuda_errors.MACHINE_FAULT.search(observation.stderr):
+        case "signal" if fault := _machine_fault(observation, observation.stderr):
             # TVM aborts when CUDA fails in a destructor.
-            return Decision("broken", f"The environment failed, with {fault.group()}.")
+            return Decision("broken", f"The environment failed, with {fault}.")
         case "signal":
             return Decision("crash")
         case "exit":
@@ -116,6 +116,15 @@ def _returned(case: CaseInfo, expectation: Expectation, observation: Observation
         return Decision("broken", f"The stored outputs cannot be read: {error}")
 
 
+def _machine_fault(observation: Observation, text: str) -> str | None:
+    """CUDA answers an impossible size as it does a full card. Only the simulator tells them apart."""
+    findings = observation.simulation.findings if observation.simulation else ()
+    if any(finding.kind == "impossible-size" for finding in findings):
+        return None
+    found = cuda_errors.MACHINE_FAULT.search(text)
+    return found.group() if found else None
+
+
 def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
     raised = observation.raised
     if raised is None:
@@ -128,7 +137,7 @@ def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) 
     if case.kind == "script" and not observation.simulation and cuda_errors.NO_DEVICE.search(raised.text):
         message = f"The script needs a CUDA device. --target cuda-sim gives it a simulated one. {line}"
         return Decision("not-run", message, reason=Reason(code="needs-cuda"))
-    if _ENVIRONMENT_FAULT.search(raised.text) or cuda_errors.MACHINE_FAULT.search(raised.text):
+    if _ENVIRONMENT_FAULT.search(raised.text) or _machine_fault(observation, raised.text):
         return Decision("broken", f"The environment failed. {line}")
     if raised.origin == "probe" or observation.stage is None:
         return Decision("broken", f"The harness failed. {line}")

@@ -59,6 +59,15 @@ def test_nvidias_libraries_and_unknown_calls_are_limits_of_the_simulator_alone(t
         assert judge(seen).outcome in ("error", "crash")
 
 
+@pytest.mark.parametrize(("ending", "outcome"), [("raised", "error"), ("signal", "crash")])
+def test_a_size_that_no_card_has_is_tvms_failure_and_a_full_card_is_not(ending, outcome):
+    text = "CUDA: out of memory"
+    seen = Observation(ending=ending, stage="run", raised=Raised(type="TVMError", text=text), stderr=text)
+    assert judge(seen).outcome == "broken"
+    cell = judge(seen.model_copy(update={"simulation": found("fault", "impossible-size")}))
+    assert (cell.outcome, cell.note) == (outcome, "The simulator found: k has a impossible-size.")
+
+
 def test_only_a_signal_outside_the_simulator_is_tvms():
     def outcome(running):
         simulation = Simulation(launches=1, running=running)
