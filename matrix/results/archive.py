@@ -13,7 +13,7 @@ from matrix.results.overlay import overlay
 from matrix.store.folder import has_record, read_record, write_archive
 from matrix.store.locking import writing_to
 
-COMPRESSION_LEVEL = 12
+COMPRESSION_LEVEL = 19
 
 
 class Archived(NamedTuple):
