@@ -99,6 +99,10 @@ class Figures:
                 print(
                     f"{build} {frontend}: {len(passing)} cells pass on the CPU and have a simulated verdict."
                 )
+                if older := [cell for cell in passing if self.cases[cell.case].edition == "1.12"]:
+                    print(
+                        f"  1.12 edition: {sum(one.outcome != 'pass' for one in older)} of {len(older)} fail"
+                    )
                 for outcome in FAILURES:
                     if failing := [cell for cell in passing if cell.outcome == outcome]:
                         print(f"  {outcome}:", self.counted(failing))

@@ -49,6 +49,17 @@ def test_the_wheels_have_a_simulated_verdict_for_all_of_conformance(published):
     assert "pass" in outcomes and outcomes <= VERDICTS
 
 
+@pytest.mark.parametrize("build", ["0.8", "0.19", "0.20", "0.24"])
+def test_four_older_releases_have_a_simulated_verdict_for_the_yardstick_edition(published, build):
+    cells = [
+        cell
+        for (case, *column), cell in published.items()
+        if case.startswith("conformance/1.12/") and column[::2] == [build, "cuda-sim"]
+    ]
+    assert len(cells) == 2 * (922 + 110)
+    assert {cell["outcome"] for cell in cells} <= {*VERDICTS, "n/a"}
+
+
 @pytest.mark.parametrize(("build", "frontend"), COLUMNS)
 def test_every_column_has_simulated_verdicts(published, build, frontend):
     cells = [cell for key, cell in published.items() if key[1:] == (build, frontend, "cuda-sim")]
