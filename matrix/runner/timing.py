@@ -1,6 +1,7 @@
 """`--time`: measures the cells that ran, one at a time. The cells of a case take turns, round by round."""
 
 import platform
+import re
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
@@ -38,6 +39,7 @@ ROUNDS = 5
 # A case that has taken this long stops at the fewest rounds that can be compared.
 _LONG_SECONDS = 30
 _BOOT = Path("/proc/sys/kernel/random/boot_id")
+_CPU_INFO = Path("/proc/cpuinfo")
 # What an LLVM that cannot list its CPUs prints, before it compiles for a generic one.
 _UNKNOWN_CPU = "is not a recognized processor"
 
@@ -178,6 +180,11 @@ def _machine(place: Timing) -> str:
 
 
 @cache
-def _own_name() -> tuple[str, int]:
-    # Hosted runners share a name, but not a network address.
-    return platform.node(), uuid.getnode()
+def _own_name() -> tuple[str, int, list[str]]:
+    # Hosted runners share a name, but not a network address. Clones of a virtual machine share both.
+    return platform.node(), uuid.getnode(), generation(_CPU_INFO.read_text())
+
+
+def generation(cpu_info: str) -> list[str]:
+    """What tells apart processors that a hypervisor gives one name, such as "AMD EPYC"."""
+    return sorted(set(re.findall(r"^(?:cpu family|model|stepping|CPU part)\s*:.*", cpu_info, re.MULTILINE)))

@@ -33,8 +33,10 @@ function speedPlot(item, { lines, onnxruntime }) {
     const column = COLUMNS[point.column];
     const [cx, cy] = [x(column.build), y(point.median)];
     const said = `${columnName(column)}, ${line.pipeline} pipeline: ${point.text}`;
-    const label = isRoomy ? { x: cx + 7, y: cy - 5, "text-anchor": "start" } : { x: cx, y: y(point.high) - 8 };
-    const isClear = (other) => Math.abs(other.x - label.x) > 48 || Math.abs(other.y - label.y) > 11;
+    // A label that the edge cut would show another number.
+    const above = { x: Math.min(Math.max(cx, 26), PLOT.width - 26), y: y(point.high) - 8 };
+    const label = isRoomy ? { x: cx + 7, y: cy - 5, "text-anchor": "start" } : above;
+    const isClear = (other) => Math.abs(other.x - label.x) > 52 || Math.abs(other.y - label.y) > (isRoomy ? 11 : 28);
     const hasRoom = labelled.every(isClear) && labelled.push(label);
     return svg(
       "a",
