@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from matrix.compare.causes import Cause
@@ -12,7 +13,7 @@ from matrix.compare.changes import Change, Kind, Pairing
 from matrix.compare.comparison import Comparison, Side, is_third_party
 from matrix.compare.findings import Findings, Topic, causes_by_topic, findings_of, headline
 from matrix.compare.findings import count as count
-from matrix.compare.speed import Speeds, all_speeds
+from matrix.compare.speed import Speeds, all_speeds, compare_speeds
 from matrix.compare.surroundings import other_differences
 from matrix.model import FAILURES, HOST_TARGET, VERDICTS, Cell
 
@@ -141,8 +142,9 @@ def _notes(comparisons: Sequence[Comparison], title: str, causes: Mapping[Topic,
     )
     left_out = [f"{count(kinds[kind], 'cell')} {why}" for kind, why in _LEFT_OUT.items() if kinds[kind]]
     compared = sum(change.compared for change in changes)
-    speeds = all_speeds(comparisons)
-    warnings = [*(text for comparison in comparisons for text in _warnings(comparison)), *speeds.warnings]
+    own_speeds = [compare_speeds(comparison) for comparison in comparisons]
+    speeds = all_speeds(own_speeds)
+    warnings = [*chain(*map(_warnings, comparisons, own_speeds)), *speeds.warnings]
     return Notes(
         speeds=speeds,
         title=title,
@@ -182,7 +184,7 @@ def _verdict(sections: Sequence[Section], compared: int) -> str:
     return f"{', '.join(parts or ['No case regressed'])}, in {count(compared, 'cell')} compared."
 
 
-def _warnings(comparison: Comparison) -> Iterable[str]:
+def _warnings(comparison: Comparison, speeds: Speeds) -> Iterable[str]:
     for side in (comparison.old, comparison.new):
         build = side.build
         if is_third_party(build):
@@ -197,7 +199,7 @@ def _warnings(comparison: Comparison) -> Iterable[str]:
             yield f"{build.id} was not run here: its results were recorded on {build.measured}."
         elif side.recorded_cells:
             yield f"For {build.id}, {count(side.recorded_cells, 'cell')} came from earlier runs."
-    if differences := other_differences(comparison):
+    if differences := other_differences(comparison, speeds):
         yield differences
     if any(change.lane.old != change.lane.new for change in comparison.changes):
         yield (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from matrix.compare.comparison import Comparison
-from matrix.compare.speed import SpeedChange, all_speeds
+from matrix.compare.speed import SpeedChange, all_speeds, compare_speeds
 from matrix.compare.waivers import Waiver
 from matrix.judge.speed_words import times
 
@@ -37,7 +37,8 @@ class SlowdownLimit(NamedTuple):
 def hold_to_limit(
     comparisons: Sequence[Comparison], ratio: float, waivers: Sequence[Waiver]
 ) -> SlowdownLimit:
-    speeds, builds = all_speeds(comparisons), {each.new.build.id: each.new.build for each in comparisons}
+    speeds = all_speeds([compare_speeds(each) for each in comparisons])
+    builds = {each.new.build.id: each.new.build for each in comparisons}
     exceeded, waived, unclear = [], [], []
     for one in speeds.figures:
         if one.difference.metric != "latency_ms" or one.difference.ratio <= ratio:

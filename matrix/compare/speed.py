@@ -1,7 +1,7 @@
 """What became slower or faster between the two sides of a comparison."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from matrix.compare.changes import Change
@@ -102,8 +102,7 @@ def compare_speeds(comparison: Comparison) -> Speeds:
     return Speeds(tuple(figures), compared, left_out)
 
 
-def all_speeds(comparisons: Iterable[Comparison]) -> Speeds:
-    parts = [compare_speeds(comparison) for comparison in comparisons]
+def all_speeds(parts: Sequence[Speeds]) -> Speeds:
     figures = sorted((one for part in parts for one in part.figures), key=lambda one: -one.difference.ratio)
     left_out = sum((part.left_out for part in parts), Counter[Obstacle]())
     return Speeds(tuple(figures), sum(part.compared for part in parts), left_out)

@@ -3,14 +3,14 @@
 from matrix.compare.changes import CLAIMS
 from matrix.compare.comparison import Comparison
 from matrix.compare.findings import listed
-from matrix.compare.speed import compare_speeds
+from matrix.compare.speed import Speeds
 from matrix.model import TARGET_INFO
 
 
-def other_differences(comparison: Comparison) -> str | None:
+def other_differences(comparison: Comparison, speeds: Speeds) -> str | None:
     """A sentence, if a cell changed and the builds differ in something that it used."""
     changes = comparison.of_kind(*CLAIMS)
-    changes += [one.pair for one in compare_speeds(comparison).figures if one.difference.is_change]
+    changes += [one.pair for one in (*speeds.worse, *speeds.better)]
     old, new = comparison.old.build, comparison.new.build
     pairs = {
         "LLVM": (_major(old.llvm), _major(new.llvm)),

@@ -212,7 +212,7 @@ def _scope(findings: Findings) -> Iterator[str]:
     if lacking:
         yield f"Not compared: {'; '.join(lacking)}."
     yield from _origins((comparison.old, comparison.new))
-    if differences := other_differences(comparison):
+    if differences := other_differences(comparison, findings.speeds):
         yield differences
 
 
