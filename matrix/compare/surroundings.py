@@ -4,28 +4,32 @@ from matrix.compare.changes import CLAIMS
 from matrix.compare.comparison import Comparison
 from matrix.compare.findings import listed
 from matrix.compare.speed import Speeds
-from matrix.model import TARGET_INFO
+from matrix.model import TARGET_INFO, BuildInfo
 
 
 def other_differences(comparison: Comparison, speeds: Speeds) -> str | None:
     """A sentence, if a cell changed and the builds differ in something that it used."""
     changes = comparison.of_kind(*CLAIMS)
     changes += [one.pair for one in (*speeds.worse, *speeds.better)]
-    old, new = comparison.old.build, comparison.new.build
+    with_cuda = any(TARGET_INFO[change.lane.target].compiles_cuda for change in changes)
+    tools = differing_tools(comparison.old.build, comparison.new.build, with_cuda)
+    if not (changes and tools):
+        return None
+    differing = [f"{name} ({was} → {now})" for name, (was, now) in tools.items()]
+    return f"The builds also differ in {listed(differing)}, so a change need not be TVM's own."
+
+
+def differing_tools(old: BuildInfo, new: BuildInfo, with_cuda: bool) -> dict[str, tuple[str, str]]:
+    """The two versions of each, where both are known."""
     pairs = {
         "LLVM": (_major(old.llvm), _major(new.llvm)),
         "numpy": (old.numpy, new.numpy),
         "onnx": (old.onnx, new.onnx),
         "torch": (old.torch, new.torch),
     }
-    if any(TARGET_INFO[change.lane.target].compiles_cuda for change in changes):
+    if with_cuda:
         pairs["the CUDA compiler"] = old.cuda_compiler, new.cuda_compiler
-    differing = [
-        f"{name} ({was} → {now})" for name, (was, now) in pairs.items() if was and now and was != now
-    ]
-    if not (changes and differing):
-        return None
-    return f"The builds also differ in {listed(differing)}, so a change need not be TVM's own."
+    return {name: (was, now) for name, (was, now) in pairs.items() if was and now and was != now}
 
 
 def _major(version: str | None) -> str | None:

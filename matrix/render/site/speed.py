@@ -6,9 +6,11 @@ from itertools import chain, pairwise
 from statistics import median
 from typing import Any, NamedTuple
 
+from matrix.compare.findings import listed
+from matrix.compare.surroundings import differing_tools
 from matrix.judge.speed import against_onnxruntime, differences, has_a_speed, is_unoptimised
 from matrix.judge.speed_words import METRIC_LABELS, amount, change_phrase, conditions, times, with_spread
-from matrix.model import METRICS, PIPELINES, Figure, Metric, Pipeline, Timing
+from matrix.model import METRICS, PIPELINES, TARGET_INFO, Figure, Metric, Pipeline, Timing
 from matrix.render.site.table import Column, Table
 
 _RELATIVE = "against_onnxruntime"
@@ -94,9 +96,12 @@ def _changes(group: Sequence[_Timed], metric: Metric) -> Iterator[tuple[bool, st
     for old, new in reversed(pairs):
         before, after = (f"{timed.column.lane} {timed.column.build.id}" for timed in (old, new))
         unoptimised = is_unoptimised(old.column.build) or is_unoptimised(new.column.build)
+        with_cuda = TARGET_INFO[new.column.lane.target].compiles_cuda
+        tools = list(differing_tools(old.column.build, new.column.build, with_cuda))
+        doubt = f". The builds also differ in {listed(tools)}." if tools else ""
         for found in differences(old.timing, new.timing, unoptimised):
             if (found.metric, found.pipeline) == (metric, "default") and found.is_change:
-                yield found.is_worse, f"{after} {change_phrase(found)} than {before}"
+                yield found.is_worse, f"{after} {change_phrase(found)} than {before}{doubt}"
 
 
 def timing_lines(timing: Timing) -> list[tuple[str, str]]:

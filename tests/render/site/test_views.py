@@ -58,6 +58,17 @@ def test_two_machines_share_a_chart_as_multiples_of_onnxruntime(visit):
     expect(page.locator("svg.speed")).to_have_count(2)
 
 
+def test_a_change_of_speed_names_what_else_differs_between_the_builds(visit):
+    builds = [
+        build("0.26", onnx="1.12.0", llvm="14.0.6", cuda_compiler="nvcc 12.1"),
+        build("0.27", onnx="1.16.2", llvm="14", cuda_compiler="nvcc 12.4"),
+    ]
+    rows = cells("networks/slower", builds, [timed(10, 10.1, 10.2), timed(100, 101, 102)])
+    page = visit("view=speed", Report(results(builds, rows), None))
+    said = "Relax 0.27 runs 10 times slower than Relax 0.26. The builds also differ in onnx."
+    expect(page.locator(".changes .event")).to_have_text([said])
+
+
 def test_speed_saved_files_and_the_kind_of_a_mismatch(visit):
     mismatch = Mismatch(output=0, summary="", expected="1", actual="1.1", aspect="rounding")
     rows = [
