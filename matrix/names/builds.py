@@ -8,7 +8,7 @@ from matrix.names.shipped import releases
 from matrix.store import name_records
 from matrix.store.cache import Cache
 
-# Their Python names are those of the upstream tag, and these releases' records were imported from them.
+# Their Python names are those of the upstream tag, but for a few of its optional parts.
 REBUILDS = {"0.19-xtc": "0.19", "0.21-xtc": "0.21"}
 
 

@@ -21,7 +21,7 @@ def names_key(build: Build, install: str, ask: Callable[[bool], Listing], say: S
     `ask` has the probe identify TVM's Python files, and list their names if it is given True.
     """
     known = catalog().get(build.id)
-    # The shipped records were imported from the default builds.
+    # The shipped records describe the default builds.
     if known and known.default and build.wheels == known.wheels:
         return None
     by_install = Cache("names-by-install", str)

@@ -1,5 +1,6 @@
 import pytest
 
+from matrix.judge.speed import against_onnxruntime
 from matrix.model import VERDICTS
 from matrix.results.published import PUBLISHED
 from matrix.store.archive_files import read_index
@@ -65,6 +66,11 @@ def test_every_column_has_simulated_verdicts(published, build, frontend):
     cells = [cell for key, cell in published.items() if key[1:] == (build, frontend, "cuda-sim")]
     assert {cell["outcome"] for cell in cells} <= {*VERDICTS, "n/a"}
     assert published["ops/softmax", build, frontend, "cuda-sim"]["outcome"] == "pass"
+
+
+@pytest.mark.parametrize(("build", "frontend"), COLUMNS)
+def test_every_column_has_a_network_timed_beside_onnxruntime(published, build, frontend):
+    assert against_onnxruntime(published["networks/resnet-18", build, frontend, "cpu"]["timing"])
 
 
 @pytest.mark.parametrize("build", ["0.19", "0.20", "0.27"])
