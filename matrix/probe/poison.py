@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import ctypes
-
 import tvm
+
+from .stopwatch import keep_freed_memory, set_allocator
 
 # With this option of glibc, every byte of a new allocation is 0x7b: a large number in every dtype.
 _M_PERTURB, _COMPLEMENT_OF_FILL = -6, 0x84
-# glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD. Filling touches every page of a block, so memory
-# that went back to the system would cost its page faults again.
-_KEEPING_FREED_MEMORY = {-1: 2**26, -2: 2**22, -3: 2**25}
 _EMPTY_POOLS = "vm.builtin.memory_manager.clear"
 
 
@@ -27,11 +24,6 @@ def empty_pools() -> None:
 def start() -> bool:
     """False where the C library cannot do it."""
     empty_pools()
-    for option, value in _KEEPING_FREED_MEMORY.items():
-        _set(option, value)
-    return _set(_M_PERTURB, _COMPLEMENT_OF_FILL)
-
-
-def _set(option: int, value: int) -> bool:
-    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
-    return bool(mallopt and mallopt(option, value))
+    # Filling touches every page of a block.
+    keep_freed_memory()
+    return set_allocator(_M_PERTURB, _COMPLEMENT_OF_FILL)

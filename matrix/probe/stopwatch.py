@@ -14,6 +14,8 @@ from typing import Callable
 
 # A quick program is repeated for this long, in batches that are each far longer than a tick of the clock.
 _ROUND_SECONDS, _BATCH_SECONDS = 0.06, 0.004
+# Options of glibc. It raises the two thresholds as large blocks are freed, unless they are set.
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
 
 def cpu_seconds() -> float:
@@ -37,6 +39,7 @@ def seconds_of(work: Callable[[], object], clock: str, times: int = 1) -> float:
 
 def latency_ms(work: Callable[[], object], clock: str) -> float:
     """The median of some runs. The caller has done the warm-up."""
+    keep_freed_memory()
     samples, times, spent = [], 1, 0.0
     while spent < _ROUND_SECONDS:
         samples.append(seconds_of(work, clock, times))
@@ -49,6 +52,9 @@ class MemoryGauge:
     """The most that this process has allocated since the gauge was made."""
 
     def __init__(self) -> None:
+        # Otherwise a process that once held a large case would keep more of what this one frees.
+        for option in (_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD):
+            set_allocator(option, 2**17)
         # Memory that was freed earlier would be used again unseen.
         with contextlib.suppress(AttributeError):
             ctypes.CDLL(None).malloc_trim(0)
@@ -59,6 +65,18 @@ class MemoryGauge:
     def peak_mib(self) -> float:
         # Pages of libraries become resident as their code first runs, and belong to no program.
         return max(_status_mib("VmHWM") - _status_mib("RssFile") - self._idle, 0.0)
+
+
+def keep_freed_memory() -> None:
+    """Memory that went back to the system would cost its page faults again."""
+    for option, value in ((_M_TRIM_THRESHOLD, 2**26), (_M_TOP_PAD, 2**22), (_M_MMAP_THRESHOLD, 2**25)):
+        set_allocator(option, value)
+
+
+def set_allocator(option: int, value: int) -> bool:
+    """False where the C library has no such option."""
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
+    return bool(mallopt and mallopt(option, value))
 
 
 def processor() -> str:

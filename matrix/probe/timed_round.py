@@ -50,6 +50,7 @@ def timed_round(job: Job, timed: Timed, stages: Stages) -> Observation:
 
 def _measure_script(job: Job, clock: str, stages: Stages, seen: Observation) -> dict[str, Any]:
     script, memory = job["program"]["script"], stopwatch.MemoryGauge()
+    stopwatch.keep_freed_memory()
 
     def run() -> None:
         if script:
