@@ -58,6 +58,16 @@ def test_two_machines_share_a_chart_as_multiples_of_onnxruntime(visit):
     expect(page.locator("svg.speed")).to_have_count(2)
 
 
+def test_no_label_is_cut_by_the_edge_of_a_chart_of_every_release(visit):
+    builds = [build(f"0.{minor}") for minor in range(6, 28)]
+    rows = cells("networks/all", builds, [timed(1000)] * len(builds))
+    chart = visit("view=speed", Report(results(builds, rows), None)).locator("svg.speed")
+    expect(chart.locator(".axis text").last).to_have_text("0.27")
+    edges = "texts => texts.map(text => text.getBBox()).flatMap(box => [box.x, box.x + box.width])"
+    found = chart.locator("text").evaluate_all(edges)
+    assert 0 <= min(found) < max(found) <= chart.evaluate("svg => svg.viewBox.baseVal.width")
+
+
 def test_a_change_of_speed_names_what_else_differs_between_the_builds(visit):
     builds = [
         build("0.26", onnx="1.12.0", llvm="14.0.6", cuda_compiler="nvcc 12.1"),

@@ -28,13 +28,14 @@ function speedPlot(item, { lines, onnxruntime }) {
     ...points.flatMap(({ low, high }) => [low, high]),
     ...(onnxruntime ? [onnxruntime.median] : []),
   ]);
+  // A label that the edge cut would show another number.
+  const inside = (middle, halfWidth) => Math.min(Math.max(middle, halfWidth), PLOT.width - halfWidth);
   const labelled = [];
   const mark = (line, point) => {
     const column = COLUMNS[point.column];
     const [cx, cy] = [x(column.build), y(point.median)];
     const said = `${columnName(column)}, ${line.pipeline} pipeline: ${point.text}`;
-    // A label that the edge cut would show another number.
-    const above = { x: Math.min(Math.max(cx, 26), PLOT.width - 26), y: y(point.high) - 8 };
+    const above = { x: inside(cx, 26), y: y(point.high) - 8 };
     const label = isRoomy ? { x: cx + 7, y: cy - 5, "text-anchor": "start" } : above;
     const isClear = (other) => Math.abs(other.x - label.x) > 52 || Math.abs(other.y - label.y) > (isRoomy ? 11 : 28);
     const hasRoom = labelled.every(isClear) && labelled.push(label);
@@ -51,7 +52,8 @@ function speedPlot(item, { lines, onnxruntime }) {
   const level = (height) => svg("line", { x1: 0, x2: PLOT.width, y1: height, y2: height });
   const everyNth = Math.ceil(44 / step);
   const tick = (build, at) =>
-    (builds.length - 1 - at) % everyNth === 0 && svg("text", { x: x(build), y: PLOT.bottom + 20 }, build.id);
+    (builds.length - 1 - at) % everyNth === 0 &&
+    svg("text", { x: inside(x(build), build.id.length * 3.5), y: PLOT.bottom + 20 }, build.id);
   return svg(
     "svg",
     { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, class: "speed" },
