@@ -114,17 +114,23 @@ class Notes(NamedTuple):
 def release_notes(comparison: Comparison) -> Notes:
     old, new = comparison.old, comparison.new
     findings = findings_of(comparison)
-    notes = _notes([comparison], f"TVM {old.build.id} → {new.build.id}", findings.causes)
+    notes = _notes([comparison], f"TVM {old.build.id} → {new.build.id}", findings.causes, [findings.speeds])
     sides = ("Old", old), ("New", new)
     return notes._replace(sides=sides, findings=findings, verdict=headline(findings), tally=notes.verdict)
 
 
 def notes_of(comparisons: Sequence[Comparison], title: str) -> Notes:
     changes = [change for comparison in comparisons for change in comparison.changes]
-    return _notes(comparisons, title, causes_by_topic(changes, {each.case.id: each.case for each in changes}))
+    causes = causes_by_topic(changes, {each.case.id: each.case for each in changes})
+    return _notes(comparisons, title, causes, [compare_speeds(comparison) for comparison in comparisons])
 
 
-def _notes(comparisons: Sequence[Comparison], title: str, causes: Mapping[Topic, list[Cause]]) -> Notes:
+def _notes(
+    comparisons: Sequence[Comparison],
+    title: str,
+    causes: Mapping[Topic, list[Cause]],
+    own_speeds: Sequence[Speeds],
+) -> Notes:
     changes = [change for comparison in comparisons for change in comparison.changes]
     kinds = Counter(change.kind for change in changes)
     by_build = len({comparison.new.build.id for comparison in comparisons}) > 1
@@ -142,7 +148,6 @@ def _notes(comparisons: Sequence[Comparison], title: str, causes: Mapping[Topic,
     )
     left_out = [f"{count(kinds[kind], 'cell')} {why}" for kind, why in _LEFT_OUT.items() if kinds[kind]]
     compared = sum(change.compared for change in changes)
-    own_speeds = [compare_speeds(comparison) for comparison in comparisons]
     speeds = all_speeds(own_speeds)
     warnings = [*chain(*map(_warnings, comparisons, own_speeds)), *speeds.warnings]
     return Notes(
