@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from matrix.simulator.build import DRIVER, LANGUAGE, SOURCES, UNITS, WARNINGS, unit_text
+from tvm_matrix.simulator.build import DRIVER, LANGUAGE, SOURCES, UNITS, WARNINGS, unit_text
 
 PROCESSOR = "-march=x86-64-v3"
 SANITISERS = ("-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all")

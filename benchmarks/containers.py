@@ -16,7 +16,15 @@ TARGET = 1.15
 
 def seconds(backend: str, options: list[str]) -> float:
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "matrix", "run", *options, f"--backend={backend}", f"--out={out}"]
+        command = [
+            sys.executable,
+            "-m",
+            "tvm_matrix",
+            "run",
+            *options,
+            f"--backend={backend}",
+            f"--out={out}",
+        ]
         started = time.perf_counter()
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:

@@ -8,17 +8,20 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from matrix.files import PACKAGE
-from matrix.model import CellKey
+from tvm_matrix.files import CHECKOUT
+from tvm_matrix.model import CellKey
 
 # The last commit that only compiled CUDA, and with the stock headers.
 BASELINE = "b1fb83a"
 
 
 def start(checkout: Path, out: Path) -> int:
-    command = [sys.executable, "-m", "matrix", "run", "--backend=local", "--no-cache", "--jobs=1"]
+    # Up to commit 4e354d4 the package was `matrix`, at the top of the checkout.
+    source = checkout / "matrix"
+    root, package = (source, "tvm_matrix") if (source / "tvm_matrix").is_dir() else (checkout, "matrix")
+    command = [sys.executable, "-m", package, "run", "--backend=local", "--no-cache", "--jobs=1"]
     # The oracle's process must import this checkout too, and not the installed one.
-    env = {**os.environ, "PYTHONPATH": str(checkout)}
+    env = {**os.environ, "PYTHONPATH": str(root)}
     return subprocess.Popen([*command, f"--out={out}"], cwd=checkout, env=env, stderr=subprocess.DEVNULL).pid
 
 
@@ -38,10 +41,10 @@ def outcomes(folder: Path) -> dict[CellKey, tuple[str, str | None]]:
 def measure(commit: str, folder: Path) -> None:
     checkout = folder / "checkout"
     checkout.mkdir(parents=True)
-    archive = subprocess.check_output(["git", "archive", commit], cwd=PACKAGE.parent)
+    archive = subprocess.check_output(["git", "archive", commit], cwd=CHECKOUT)
     subprocess.run(["tar", "x"], input=archive, cwd=checkout, check=True)
     # At one time and on a core each, because the speed of a shared machine drifts.
-    runs = start(checkout, folder / "before"), start(PACKAGE.parent, folder / "now")
+    runs = start(checkout, folder / "before"), start(CHECKOUT, folder / "now")
     seconds_before, seconds_now = map(cpu_seconds, runs)
     before, now = outcomes(folder / "before"), outcomes(folder / "now")
     print(f"{commit}: {len(before)} cells in {seconds_before:.0f} CPU seconds")

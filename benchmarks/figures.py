@@ -8,9 +8,9 @@ from itertools import groupby
 from pathlib import Path
 
 import tvm_matrix
-from matrix.judge.speed import against_onnxruntime, has_a_speed
-from matrix.model import FAILURES, Cell, Results
-from matrix.results.published import PUBLISHED
+from tvm_matrix.judge.speed import against_onnxruntime, has_a_speed
+from tvm_matrix.model import FAILURES, Cell, Results
+from tvm_matrix.results.published import PUBLISHED
 
 EDITIONS = [(edition, const) for edition in ("1.12", "1.24") for const in (False, True)]
 WITH_A_BODY = ("Loop", "Scan", "SequenceMap", "FlexAttention", "If")

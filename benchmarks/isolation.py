@@ -13,14 +13,14 @@ from tempfile import TemporaryDirectory
 
 from uv import find_uv_bin
 
-from matrix.catalog.builds import catalog
-from matrix.environments.local import LocalBackend, LocalEnvironment
-from matrix.files import PACKAGE
-from matrix.judge.outcome import decide
-from matrix.model import Frontend, Observation
-from matrix.runner.plan import Shard, plan
-from matrix.store.folder import read_results
-from matrix.suites.select import select_cases
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
+from tvm_matrix.files import PACKAGE
+from tvm_matrix.judge.outcome import decide
+from tvm_matrix.model import Frontend, Observation
+from tvm_matrix.runner.plan import Shard, plan
+from tvm_matrix.store.folder import read_results
+from tvm_matrix.suites.select import select_cases
 
 BUILDS: dict[Frontend, str] = {"relax": "0.27", "relay": "0.19-xtc"}
 # A Relay case takes several times as long, so one case in this many runs.
@@ -84,7 +84,7 @@ class Drivers:
         return timed(command, self._env, self._folder, may_crash=True)
 
     def in_tvm_matrix(self, jobs: int) -> float:
-        return timed([sys.executable, "-m", "matrix", *self._run, f"--jobs={jobs}"])
+        return timed([sys.executable, "-m", "tvm_matrix", *self._run, f"--jobs={jobs}"])
 
     def outcome(self, index: int) -> str:
         """Of the case's latest run outside tvm-matrix."""
@@ -153,7 +153,7 @@ def main() -> None:
                 measure_ratio(frontend, arguments.k, parts, Path(folder))
             else:
                 measure(frontend, arguments.k, parts, arguments.fresh_every, Path(folder))
-    helping = min(timed([sys.executable, "-m", "matrix", "--help"]) for _ in range(5))
+    helping = min(timed([sys.executable, "-m", "tvm_matrix", "--help"]) for _ in range(5))
     print(f"\n--help: {helping:.2f} s; load average {os.getloadavg()[1]:.1f}")
 
 

@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from matrix.catalog.builds import catalog
-from matrix.environments.local import LocalBackend, LocalEnvironment
-from matrix.suites.isolated import Isolated
-from matrix.triage.subject.loading import load_onnx
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
+from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.triage.subject.loading import load_onnx
 
 PLAIN_TVM = """
 import sys, numpy, onnx, tvm
@@ -39,7 +39,17 @@ def seconds_of(*command: object) -> float:
 
 def watch(model: Path, build: str, out: Path) -> tuple[float, float, int]:
     """Seconds until there is a verdict and until the end, and the most memory that the host held."""
-    command = [sys.executable, "-m", "matrix", "try", model, "--tvm", build, "--frontend=relax", "--no-cache"]
+    command = [
+        sys.executable,
+        "-m",
+        "tvm_matrix",
+        "try",
+        model,
+        "--tvm",
+        build,
+        "--frontend=relax",
+        "--no-cache",
+    ]
     start, verdict, peak = time.perf_counter(), None, 0
     process = psutil.Popen([*command, "--backend=local", f"--out={out}"], stderr=subprocess.DEVNULL)
     while process.poll() is None:

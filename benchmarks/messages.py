@@ -11,9 +11,9 @@ from pathlib import Path
 from statistics import StatisticsError, correlation, mean
 from typing import NamedTuple
 
-from matrix.judge.messages import assess
-from matrix.judge.messages.records import Entry, parse_captures
-from matrix.model import Facts
+from tvm_matrix.judge.messages import assess
+from tvm_matrix.judge.messages.records import Entry, parse_captures
+from tvm_matrix.model import Facts
 
 DATA = Path(__file__).parent.parent / "tests" / "judge" / "messages"
 RESAMPLES = 1000

@@ -12,12 +12,12 @@ from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from matrix.catalog.builds import catalog
-from matrix.environments.local import LocalBackend, LocalEnvironment
-from matrix.names import Names, names_of, releases
-from matrix.names.files import project_files
-from matrix.names.places import places
-from matrix.probe.programs import is_program
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
+from tvm_matrix.names import Names, names_of, releases
+from tvm_matrix.names.files import project_files
+from tvm_matrix.names.places import places
+from tvm_matrix.probe.programs import is_program
 
 DRIVER = Path(__file__).with_name("names_driver.py")
 MODULES, NAMES, EACH_KIND, LINES = 40, 600, 200, 100_000
@@ -104,7 +104,7 @@ def speed(folder: Path, release: str) -> None:
             if (lines := lines + source.count(b"\n")) >= LINES:
                 break
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        command = [sys.executable, "-m", "matrix", "scan", copy, f"--tvm={release}", "--json"]
+        command = [sys.executable, "-m", "tvm_matrix", "scan", copy, f"--tvm={release}", "--json"]
         found = json.loads(subprocess.run(command, capture_output=True).stdout)
         wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime

@@ -4,14 +4,14 @@ import argparse
 import dataclasses
 from pathlib import Path
 
-from matrix.judge.speed_words import amount, conditions, with_spread
-from matrix.model import Cell, Results, Series
-from matrix.options import RunOptions
-from matrix.output.report import write_report
-from matrix.render.terminal import TerminalProgress
-from matrix.results.archive import add_to_archive
-from matrix.results.opening import report_of
-from matrix.runner.lab import Lab
+from tvm_matrix.judge.speed_words import amount, conditions, with_spread
+from tvm_matrix.model import Cell, Results, Series
+from tvm_matrix.options import RunOptions
+from tvm_matrix.output.report import write_report
+from tvm_matrix.render.terminal import TerminalProgress
+from tvm_matrix.results.archive import add_to_archive
+from tvm_matrix.results.opening import report_of
+from tvm_matrix.runner.lab import Lab
 
 _RELAY_BUILD = "0.19-xtc"
 

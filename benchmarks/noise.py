@@ -6,13 +6,13 @@ import tempfile
 from itertools import pairwise
 from pathlib import Path
 
-from matrix.catalog.selection import select_builds
-from matrix.environments.local import LocalBackend
-from matrix.judge.speed import differences
-from matrix.judge.speed_words import change_phrase, from_to
-from matrix.model import Timing
-from matrix.options import RunOptions
-from matrix.runner.lab import Lab
+from tvm_matrix.catalog.selection import select_builds
+from tvm_matrix.environments.local import LocalBackend
+from tvm_matrix.judge.speed import differences
+from tvm_matrix.judge.speed_words import change_phrase, from_to
+from tvm_matrix.model import Timing
+from tvm_matrix.options import RunOptions
+from tvm_matrix.runner.lab import Lab
 
 _TWIN = "twin"
 # The small built-in cases run in microseconds, where no change counts.

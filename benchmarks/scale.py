@@ -22,9 +22,9 @@ from pathlib import Path
 
 import numpy as np
 
-from matrix.catalog.builds import Build
-from matrix.files import digest
-from matrix.model import (
+from tvm_matrix.catalog.builds import Build
+from tvm_matrix.files import digest
+from tvm_matrix.model import (
     Case,
     CaseInfo,
     Expectation,
@@ -34,9 +34,9 @@ from matrix.model import (
     Program,
     Raised,
 )
-from matrix.runner.plan import Shard, Task, plan
-from matrix.store.folder import read_record, write_record
-from matrix.values import to_tensor
+from tvm_matrix.runner.plan import Shard, Task, plan
+from tvm_matrix.store.folder import read_record, write_record
+from tvm_matrix.values import to_tensor
 
 ROOT = Path(__file__).parent.parent
 CAPTURES = ROOT / "tests" / "judge" / "messages" / "captures.jsonl.xz"
@@ -77,7 +77,7 @@ def real_failures() -> list[Observation]:
 
 
 def write_shards(folder: Path, cells: int, shards: int) -> None:
-    from matrix.runner.jobs import pending_record
+    from tvm_matrix.runner.jobs import pending_record
 
     tasks, failures, chance = made_up_tasks(cells), real_failures(), random.Random(0)
 
@@ -98,7 +98,7 @@ def write_shards(folder: Path, cells: int, shards: int) -> None:
 
 
 def planning(folder: Path, cells: int, shards: int) -> None:
-    from matrix.runner.jobs import pending_record, split
+    from tvm_matrix.runner.jobs import pending_record, split
 
     tasks = made_up_tasks(cells)
     split(tasks, BUILDS, (), shards, "a runner", None)
@@ -106,14 +106,14 @@ def planning(folder: Path, cells: int, shards: int) -> None:
 
 
 def merging(folder: Path, cells: int, shards: int) -> None:
-    from matrix.results.merge import merge_observations
+    from tvm_matrix.results.merge import merge_observations
 
     write_record(folder / "merged", merge_observations([folder / "plan", *folder.glob("shard-*")]))
 
 
 def judging(folder: Path, cells: int, shards: int) -> None:
-    from matrix.judge.cells import judge_record
-    from matrix.store.folder import record_digest, write_results
+    from tvm_matrix.judge.cells import judge_record
+    from tvm_matrix.store.folder import record_digest, write_results
 
     results = judge_record(read_record(folder / "merged"))
     assert (len(results.cells), results.pending) == (cells, 0)
@@ -122,8 +122,8 @@ def judging(folder: Path, cells: int, shards: int) -> None:
 
 
 def writing(folder: Path, cells: int, shards: int) -> None:
-    from matrix.output.report import write_report
-    from matrix.results.opening import load_report
+    from tvm_matrix.output.report import write_report
+    from tvm_matrix.results.opening import load_report
 
     write_report(folder / "site", load_report(folder / "merged"))
 
@@ -165,9 +165,23 @@ def main() -> None:
         whole = folder / "whole"
         commands = {
             **{step: (*own, step, folder) for step in STEPS},
-            "`tvm-matrix merge`: the last three at once": ("-m", "matrix", "merge", *parts, "--out", whole),
-            "`tvm-matrix check`, unchanged": ("-m", "matrix", "check", whole, "--baseline", folder / "site"),
-            "`tvm-matrix export`": ("-m", "matrix", "export", whole),
+            "`tvm-matrix merge`: the last three at once": (
+                "-m",
+                "tvm_matrix",
+                "merge",
+                *parts,
+                "--out",
+                whole,
+            ),
+            "`tvm-matrix check`, unchanged": (
+                "-m",
+                "tvm_matrix",
+                "check",
+                whole,
+                "--baseline",
+                folder / "site",
+            ),
+            "`tvm-matrix export`": ("-m", "tvm_matrix", "export", whole),
         }
         try:
             for step, arguments in commands.items():

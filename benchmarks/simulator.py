@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import tvm_matrix
-from matrix.store.folder import read_record
+from tvm_matrix.store.folder import read_record
 
 TARGET_SECONDS, TARGET_RATE = 120, 500
 
@@ -23,7 +23,7 @@ def cpu_seconds() -> float:
 
 
 def command(*arguments: str) -> None:
-    done = subprocess.run([sys.executable, "-m", "matrix", *arguments], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-m", "tvm_matrix", *arguments], capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stdout + done.stderr)
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.browser import chromium
-from matrix.model import (
+from tvm_matrix.model import (
     FAILURES,
     TARGETS,
     BuildInfo,
@@ -29,8 +29,8 @@ from matrix.model import (
     Report,
     Results,
 )
-from matrix.output.report import write_site
-from matrix.values import to_tensor
+from tvm_matrix.output.report import write_site
+from tvm_matrix.values import to_tensor
 
 INTERACTIVE_MS, FILTER_MS, DEFAULT_RUN_SECONDS = 2000, 200, 0.5
 _OUTCOME_WEIGHTS = {"pass": 74, "error": 12, "unsupported": 8, "wrong": 3, "crash": 1, "n/a": 2}

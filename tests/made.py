@@ -5,16 +5,16 @@ import json
 import numpy as np
 from typer.testing import CliRunner
 
-from matrix.catalog.selection import select_builds
-from matrix.cli.app import app
-from matrix.compare.comparison import compare, sides_of
-from matrix.environments.local import LocalBackend
-from matrix.errors import MatrixError
-from matrix.files import digest
-from matrix.model import BuildInfo, CaseInfo, CellKey, Expectation, Observation, Raised, Record
-from matrix.results.opening import report_of
-from matrix.store.folder import write_record
-from matrix.values import to_tensor
+from tvm_matrix.catalog.selection import select_builds
+from tvm_matrix.cli.app import app
+from tvm_matrix.comparing.comparison import compare, sides_of
+from tvm_matrix.environments.local import LocalBackend
+from tvm_matrix.errors import MatrixError
+from tvm_matrix.files import digest
+from tvm_matrix.model import BuildInfo, CaseInfo, CellKey, Expectation, Observation, Raised, Record
+from tvm_matrix.results.opening import report_of
+from tvm_matrix.store.folder import write_record
+from tvm_matrix.values import to_tensor
 
 
 def outputs(*numbers):

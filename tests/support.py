@@ -8,14 +8,14 @@ import textwrap
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-COMMAND = [sys.executable, "-m", "matrix"]
+COMMAND = [sys.executable, "-m", "tvm_matrix"]
 # One real build for each frontend.
 RELAY_BUILD, RELAX_BUILD = "0.19-xtc", "0.27"
 
 
 def environment(**extra):
     given = {name: str(value) for name, value in extra.items()}
-    path = os.pathsep.join(filter(None, [str(ROOT), given.get("PYTHONPATH")]))
+    path = os.pathsep.join(filter(None, [str(ROOT / "matrix"), str(ROOT), given.get("PYTHONPATH")]))
     return {**os.environ, **given, "PYTHONPATH": path}
 
 

@@ -1,7 +1,7 @@
 """Timings with chosen figures."""
 
-from matrix.model import Metrics, Series, Timing
 from tests.made import SEEN
+from tvm_matrix.model import Metrics, Series, Timing
 
 
 def series(*latencies, compile_s=1.0, peak_mib=100.0):

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matrix.catalog.builds import catalog
-from matrix.catalog.locks import LOCKS, existing_lock, lock_of, shipped_tools, tool_lock
-from matrix.catalog.selection import canonical_id, official_on_index, select_builds
-from matrix.errors import BadInput, Broken, Unavailable
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.catalog.locks import LOCKS, existing_lock, lock_of, shipped_tools, tool_lock
+from tvm_matrix.catalog.selection import canonical_id, official_on_index, select_builds
+from tvm_matrix.errors import BadInput, Broken, Unavailable
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 

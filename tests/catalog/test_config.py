@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from matrix.catalog.builds import catalog
-from matrix.catalog.config import read_config
-from matrix.catalog.locks import is_shipped
-from matrix.catalog.selection import build_at_ref, known_builds, select_builds
-from matrix.environments.containers.dockerfiles import copied_files, source_digest
-from matrix.errors import BadInput
 from tests.environments.packages import declare
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.catalog.config import read_config
+from tvm_matrix.catalog.locks import is_shipped
+from tvm_matrix.catalog.selection import build_at_ref, known_builds, select_builds
+from tvm_matrix.environments.containers.dockerfiles import copied_files, source_digest
+from tvm_matrix.errors import BadInput
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 

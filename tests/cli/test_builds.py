@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from matrix.files import cache_folder
-from matrix.store.cache import Cache
 from tests.environments.packages import declare
 from tests.support import read_cells, tvm_matrix
+from tvm_matrix.files import cache_folder
+from tvm_matrix.store.cache import Cache
 
 pytestmark = [pytest.mark.tvm, pytest.mark.usefixtures("own_folder")]
 

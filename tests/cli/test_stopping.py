@@ -15,7 +15,7 @@ _PR_CAPBSET_DROP, _FILE_OVERRIDES = 24, (1, 2)
 INTERRUPTED_AT_IMPORT = """
 import os, runpy, sys
 sys.addaudithook(lambda event, what: event == "import" and what[0] == {!r} and os.kill(os.getpid(), 2))
-runpy.run_module("matrix", run_name="__main__")
+runpy.run_module("tvm_matrix", run_name="__main__")
 """
 
 

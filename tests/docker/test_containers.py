@@ -10,17 +10,17 @@ from pathlib import Path
 import pytest
 from docker.context import ContextAPI
 
-from matrix.catalog.selection import select_builds
-from matrix.environments.containers.engine import TAG_LABEL, Engine
-from matrix.errors import Broken
-from matrix.results.opening import report_of
-from matrix.runner.lab import Lab
-from matrix.runner.plan import plan
-from matrix.runner.progress import Progress
-from matrix.runner.settings import Settings
-from matrix.suites.select import select_cases
 from tests.docker.tools import containers_of, wait_for, write_relax_case
 from tests.support import COMMAND, RELAX_BUILD, RELAY_BUILD, environment, read_cells, tvm_matrix
+from tvm_matrix.catalog.selection import select_builds
+from tvm_matrix.environments.containers.engine import TAG_LABEL, Engine
+from tvm_matrix.errors import Broken
+from tvm_matrix.results.opening import report_of
+from tvm_matrix.runner.lab import Lab
+from tvm_matrix.runner.plan import plan
+from tvm_matrix.runner.progress import Progress
+from tvm_matrix.runner.settings import Settings
+from tvm_matrix.suites.select import select_cases
 
 pytestmark = [pytest.mark.docker, pytest.mark.tvm]
 KINDS = ("bugs/min-", "sign-nan", "int-div-runtime-zero", "parse-printed", "pow-int")
@@ -123,8 +123,8 @@ def test_no_container_outlives_the_host(engine, image, tmp_path, ending):
 def test_a_container_that_was_never_started_does_not_outlive_the_host(engine, base):
     dying = f"""
 import os
-from matrix.environments.containers.container import Container
-from matrix.environments.containers.engine import Engine
+from tvm_matrix.environments.containers.container import Container
+from tvm_matrix.environments.containers.engine import Engine
 engine = Engine()
 Container(engine).create({base!r}, ["true"], {{}}, engine.api.create_host_config())
 print(flush=True)

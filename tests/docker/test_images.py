@@ -6,15 +6,15 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from matrix.catalog.selection import select_builds
-from matrix.environments.choice import choose_backend
-from matrix.environments.containers.channel import output_of
-from matrix.environments.containers.engine import Engine
-from matrix.environments.containers.images import Images
-from matrix.errors import Unavailable
-from matrix.files import cache_folder
 from tests.environments.packages import Index, declare
 from tests.support import RELAX_BUILD, read_cells, tvm_matrix
+from tvm_matrix.catalog.selection import select_builds
+from tvm_matrix.environments.choice import choose_backend
+from tvm_matrix.environments.containers.channel import output_of
+from tvm_matrix.environments.containers.engine import Engine
+from tvm_matrix.environments.containers.images import Images
+from tvm_matrix.errors import Unavailable
+from tvm_matrix.files import cache_folder
 
 pytestmark = [pytest.mark.docker, pytest.mark.tvm]
 ONE_CELL = ["--suite=bugs", "-k", "control-add", "--target=cpu", "--backend=docker", "--out=out"]

@@ -1,7 +1,7 @@
 import time
 
-from matrix.environments.containers.engine import OWNER_LABEL
 from tests.support import write_case
+from tvm_matrix.environments.containers.engine import OWNER_LABEL
 
 BASE = "tvm-matrix-test-base:bookworm"
 

@@ -12,7 +12,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from textwrap import dedent
 
-from matrix.catalog.selection import select_builds
+from tvm_matrix.catalog.selection import select_builds
 
 
 def declare(toml, name=None):

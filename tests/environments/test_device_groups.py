@@ -1,4 +1,4 @@
-from matrix.environments.containers.channel import device_groups
+from tvm_matrix.environments.containers.channel import device_groups
 
 
 def test_a_container_joins_the_group_only_of_nodes_that_are_closed_to_others(tmp_path):

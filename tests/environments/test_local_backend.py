@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from matrix.catalog.locks import lock_of
-from matrix.environments.choice import choose_backend
-from matrix.errors import Broken, Unavailable
-from matrix.files import cache_folder
 from tests.environments.packages import declare, write_channel, write_wheel
 from tests.support import environment
+from tvm_matrix.catalog.locks import lock_of
+from tvm_matrix.environments.choice import choose_backend
+from tvm_matrix.errors import Broken, Unavailable
+from tvm_matrix.files import cache_folder
 
 pytestmark = [pytest.mark.tvm, pytest.mark.usefixtures("own_folder")]
 
@@ -99,8 +99,8 @@ def test_an_install_that_was_killed_is_made_again(index):
     build = toy()
     dying = """
 import os
-from matrix.catalog.selection import select_builds
-from matrix.environments import local
+from tvm_matrix.catalog.selection import select_builds
+from tvm_matrix.environments import local
 local.install_wheels = lambda *_: os._exit(9)
 local.LocalBackend().provision(select_builds(["toy"])[0], None, print)
 """

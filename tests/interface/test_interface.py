@@ -4,11 +4,11 @@ import re
 import pytest
 
 import tvm_matrix
-from matrix.options import RunOptions
 from tests.made import saved
 from tests.store.test_stored_results import FORMAT_1
 from tests.support import ROOT, read_cells
-from tvm_matrix._arguments import Options
+from tvm_matrix.interface.arguments import Options
+from tvm_matrix.options import RunOptions
 
 
 @pytest.mark.tvm

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from matrix.judge.numeric import first_mismatch
-from matrix.values import from_value, to_value
 from tests.support import environment
+from tvm_matrix.judge.numeric import first_mismatch
+from tvm_matrix.values import from_value, to_value
 
 ANY_ARRAY = arrays.arrays(
     arrays.boolean_dtypes()
@@ -69,7 +69,7 @@ def test_a_missing_output_is_a_mismatch():
 
 
 def test_plain_values_are_judged_without_the_slow_import_of_ml_dtypes():
-    code = "import sys, tvm_matrix, matrix.values; matrix.values.numpy_dtype('int8'); print(*sys.modules)"
+    code = "import sys, tvm_matrix as m; m.run; m.values.numpy_dtype('int8'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], env=environment(), text=True).split()
     assert "numpy" in loaded
     assert not {"ml_dtypes", "onnx", "onnxruntime"}.intersection(loaded)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from matrix.judge.cells import judge_cell
-from matrix.model import BuildInfo, CaseInfo, Caveat, CellKey, Expectation, Observation, Raised, Symptom
-from matrix.values import to_value
+from tvm_matrix.judge.cells import judge_cell
+from tvm_matrix.model import BuildInfo, CaseInfo, Caveat, CellKey, Expectation, Observation, Raised, Symptom
+from tvm_matrix.values import to_value
 
 ONE, TWO = (to_value(np.float32(1)),), (to_value(np.float32(2)),)
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matrix.errors import BadInput
-from matrix.judge.patterns import found_in
-from matrix.model import Caveat, Symptom
 from tests.judge.test_outcomes import judge, raised
+from tvm_matrix.errors import BadInput
+from tvm_matrix.judge.patterns import found_in
+from tvm_matrix.model import Caveat, Symptom
 
 SLOW = r"(\w+ ?)+ must match"
 REFUSAL = raised("the first input shape at dim 0 is 37 and the second input shape at dim 0 is 53, sadly")

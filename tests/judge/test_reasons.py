@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from matrix.compare.changes import memory_limit, time_limit
-from matrix.model import Cell, Observation, Reason
-from matrix.results.opening import report_of
 from tests.made import record
+from tvm_matrix.comparing.changes import memory_limit, time_limit
+from tvm_matrix.model import Cell, Observation, Reason
+from tvm_matrix.results.opening import report_of
 
 KEY = {"case": "a", "build": "b", "frontend": "relax", "target": "cpu"}
 

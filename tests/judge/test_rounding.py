@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from matrix.judge.numeric import first_mismatch
-from matrix.judge.outcome import decide
-from matrix.model import Observation
-from matrix.suites.isolated import Isolated
-from matrix.triage.subject.loading import load_onnx
-from matrix.values import to_array, to_value
 from tests.triage.models import write_model
+from tvm_matrix.judge.numeric import first_mismatch
+from tvm_matrix.judge.outcome import decide
+from tvm_matrix.model import Observation
+from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.triage.subject.loading import load_onnx
+from tvm_matrix.values import to_array, to_value
 
 PRODUCT = "(float[32,1536] x, float[1536,64] w) => (float[32,64] y) { y = MatMul(x, w) }"
 SMALL = "(float[64] x) => (float[64] y) <float k = {1e-6}> { y = Mul(x, k) }"

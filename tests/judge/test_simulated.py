@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from matrix.judge.cells import judge_cell
-from matrix.model import (
+from tvm_matrix.judge.cells import judge_cell
+from tvm_matrix.model import (
     BuildInfo,
     CaseInfo,
     CellKey,
@@ -12,8 +12,8 @@ from matrix.model import (
     Simulation,
     SimulatorFinding,
 )
-from matrix.runner.compile_only import until_compiled
-from matrix.values import to_value
+from tvm_matrix.runner.compile_only import until_compiled
+from tvm_matrix.values import to_value
 
 ONE, NEARLY_ONE, TWO = ((to_value(np.float32(number)),) for number in (1, 1.000001, 2))
 ILLEGAL = Raised(type="RuntimeError", text="CUDA Runtime Error: cudaErrorIllegalAddress (700)")

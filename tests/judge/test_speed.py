@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matrix.judge.speed import differences, obstacle
-from matrix.judge.speed_words import amount, change_phrase, conditions
 from tests.timings import series, timing
+from tvm_matrix.judge.speed import differences, obstacle
+from tvm_matrix.judge.speed_words import amount, change_phrase, conditions
 
 ROUNDS = st.lists(st.floats(0.001, 10_000), min_size=3, max_size=5)
 

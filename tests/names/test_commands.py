@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from matrix.cli.app import app
-from matrix.errors import BadInput
-from matrix.names import releases
+from tvm_matrix.cli.app import app
+from tvm_matrix.errors import BadInput
+from tvm_matrix.names import releases
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 UPGRADE = Path(__file__).with_name("upgrade")

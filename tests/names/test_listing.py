@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.names import ask
-from matrix.names import releases
-from matrix.names.record import Names, entries_from
 from tests.support import RELAX_BUILD, environment
+from tvm_matrix.names import releases
+from tvm_matrix.names.record import Names, entries_from
 
 RUNS = "open('ran', 'a').write(__name__)\n"
 # No real build can show that a script was left alone, since running one would start a server.
@@ -37,7 +37,7 @@ def test_modules_are_imported_and_programs_are_only_read(tmp_path):
     for name, source in PACKAGE.items():
         Path(tmp_path, "tvm", name).parent.mkdir(parents=True, exist_ok=True)
         Path(tmp_path, "tvm", name).write_text(source)
-    code = "import json; from matrix.probe import names; print(json.dumps(names.entries()))"
+    code = "import json; from tvm_matrix.probe import names; print(json.dumps(names.entries()))"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment())
     names = Names("made", "imported", "", entries_from(json.loads(printed)))
     assert not (tmp_path / "ran").exists()

@@ -1,5 +1,5 @@
-from matrix.names.making import imported, with_source
-from matrix.names.record import Entry
+from tvm_matrix.names.making import imported, with_source
+from tvm_matrix.names.record import Entry
 
 FILES = {
     "__init__.py": "from . import script",

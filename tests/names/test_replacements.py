@@ -2,9 +2,9 @@
 
 import pytest
 
-from matrix.names import changes, having, lacked, releases, replacement, requirement_changes
-from matrix.names.replacements import checked_table
-from matrix.names.requirements import requirements
+from tvm_matrix.names import changes, having, lacked, releases, replacement, requirement_changes
+from tvm_matrix.names.replacements import checked_table
+from tvm_matrix.names.requirements import requirements
 
 ROWS = [(old, new) for part in ("renamed", "successors") for old, new in checked_table()[part].items()]
 

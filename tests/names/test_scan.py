@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matrix.names import port, releases, scan_source
+from tvm_matrix.names import port, releases, scan_source
 
 UPGRADE = Path(__file__).with_name("upgrade")
 

@@ -1,10 +1,10 @@
 import json
 import zlib
 
-from matrix import names
-from matrix.names import timeline
+from tvm_matrix import names
+from tvm_matrix.names import timeline
 
-STALE = "Run `python -m matrix.names.timeline`."
+STALE = "Run `python -m tvm_matrix.names.timeline`."
 
 
 def test_the_timeline_says_what_the_records_say():

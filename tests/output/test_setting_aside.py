@@ -1,9 +1,9 @@
 """No command destroys a finished run, or a page that it did not write."""
 
-from matrix.output.report import write_report
-from matrix.results.opening import load_report, report_of
 from tests import made
 from tests.support import write_case
+from tvm_matrix.output.report import write_report
+from tvm_matrix.results.opening import load_report, report_of
 
 RUN = {"s/a 0.25": "pass", "s/a 0.26": "wrong"}
 THEIRS = "<title>Our tvm-matrix results</title>"

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from matrix.probe.cuda import compiler, kernels
-from matrix.probe.stages import Unavailable
+from tvm_matrix.probe.cuda import compiler, kernels
+from tvm_matrix.probe.stages import Unavailable
 
 NVCC, NVRTC = compiler.Compiler("nvcc", (12, 9), ()), compiler.Compiler("NVRTC", (13, 0), ())
 

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from matrix.files import PACKAGE
+from tvm_matrix.files import PACKAGE
 
 # The small blocks keep the holes apart, so none is wide enough for the second set.
 PROGRAM = """

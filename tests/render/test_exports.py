@@ -8,14 +8,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from matrix.compare.notes import release_notes
-from matrix.compare.past_runs import release_pairs
-from matrix.model import OUTCOMES
-from matrix.render.exports import results_csv, results_junit
-from matrix.render.notes.markdown import code, notes_markdown, plain
-from matrix.render.notes.text import one_line
-from matrix.results.opening import report_of
 from tests.made import bare, build, case, command, compared, raised, record, saved
+from tvm_matrix.comparing.notes import release_notes
+from tvm_matrix.comparing.past_runs import release_pairs
+from tvm_matrix.model import OUTCOMES
+from tvm_matrix.render.exports import results_csv, results_junit
+from tvm_matrix.render.notes.markdown import code, notes_markdown, plain
+from tvm_matrix.render.notes.text import one_line
+from tvm_matrix.results.opening import report_of
 
 MARKUP = (
     "=1+1 <script>alert(1)</script> `` ` [a](https://b.invalid) ![c](d) *e* "

@@ -1,13 +1,13 @@
 import pytest
 
-from matrix.errors import BadInput
-from matrix.model import CellKey, Observation, Record
-from matrix.results.archive import archived
-from matrix.results.published import with_recorded
-from matrix.store.folder import read_record
 from tests.made import build, saved
 from tests.store.test_stored_results import FORMAT_1
 from tests.support import tvm_matrix
+from tvm_matrix.errors import BadInput
+from tvm_matrix.model import CellKey, Observation, Record
+from tvm_matrix.results.archive import archived
+from tvm_matrix.results.published import with_recorded
+from tvm_matrix.store.folder import read_record
 
 CASE = "bugs/min-two-constants"
 

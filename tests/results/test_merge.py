@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matrix.errors import BadInput
-from matrix.model import BuildInfo, CellKey, Expectation, Lane
-from matrix.render.site.commands import column_half
-from matrix.render.site.table import Column
-from matrix.results.joining import Part, Verdict, merge_records
-from matrix.results.merge import merge_verdicts, same_expectation
-from matrix.results.opening import report_of
-from matrix.store.folder import read_record, read_results, write_record
 from tests.made import SEEN, bare, build, case, command, outputs, raised, record, saved
 from tests.support import read_cells
+from tvm_matrix.errors import BadInput
+from tvm_matrix.model import BuildInfo, CellKey, Expectation, Lane
+from tvm_matrix.render.site.commands import column_half
+from tvm_matrix.render.site.table import Column
+from tvm_matrix.results.joining import Part, Verdict, merge_records
+from tvm_matrix.results.merge import merge_verdicts, same_expectation
+from tvm_matrix.results.opening import report_of
+from tvm_matrix.store.folder import read_record, read_results, write_record
 
 KEYS = [CellKey(name, "0.26", "relax", "cpu") for name in "abc"]
 

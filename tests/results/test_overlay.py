@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matrix.model import Provenance, strength
-from matrix.results.opening import report_of
-from matrix.results.overlay import overlay, overlay_report
-from matrix.store.folder import read_record
 from tests.made import SEEN, bare, build, command, record, saved
 from tvm_matrix import load
+from tvm_matrix.model import Provenance, strength
+from tvm_matrix.results.opening import report_of
+from tvm_matrix.results.overlay import overlay, overlay_report
+from tvm_matrix.store.folder import read_record
 
 CPU, CUDA = "s/a 0.27", "s/a 0.27 relax cuda"
 WITH_CARD = build("0.27", gpu="A card", measured="2026-01-01")

@@ -1,12 +1,12 @@
 import pytest
 
-from matrix.judge.speed import against_onnxruntime
-from matrix.model import VERDICTS
-from matrix.results.published import PUBLISHED
-from matrix.store.archive_files import read_index
-from matrix.store.folder import read_record
 from tests.support import ROOT
 from tvm_matrix import load
+from tvm_matrix.judge.speed import against_onnxruntime
+from tvm_matrix.model import VERDICTS
+from tvm_matrix.results.published import PUBLISHED
+from tvm_matrix.store.archive_files import read_index
+from tvm_matrix.store.folder import read_record
 
 # They judge what real builds did, all 100,000 cells of it.
 pytestmark = pytest.mark.tvm

@@ -5,15 +5,15 @@ import dataclasses
 
 import pytest
 
-from matrix import simulator
-from matrix.catalog.builds import catalog
-from matrix.environments.local import LocalBackend
-from matrix.judge.outcome import decide
-from matrix.runner.installed_build import InstalledBuild
-from matrix.runner.plan import plan
-from matrix.runner.settings import Settings
-from matrix.suites.select import select_cases
 from tests.support import RELAX_BUILD, read_cells, tvm_matrix
+from tvm_matrix import simulator
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.environments.local import LocalBackend
+from tvm_matrix.judge.outcome import decide
+from tvm_matrix.runner.installed_build import InstalledBuild
+from tvm_matrix.runner.plan import plan
+from tvm_matrix.runner.settings import Settings
+from tvm_matrix.suites.select import select_cases
 
 pytestmark = pytest.mark.tvm
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from matrix.store.folder import read_record
 from tests.support import RELAX_BUILD, ROOT, read_cells, tvm_matrix, write_case
+from tvm_matrix.store.folder import read_record
 
 pytestmark = pytest.mark.tvm
 

@@ -13,8 +13,8 @@ import uuid
 import psutil
 import pytest
 
-from matrix.store.folder import read_record
 from tests.support import COMMAND, RELAX_BUILD, environment, read_cells, tvm_matrix, write_case
+from tvm_matrix.store.folder import read_record
 
 pytestmark = pytest.mark.tvm
 
@@ -138,7 +138,7 @@ def test_no_case_reaches_a_listener_on_the_host(faulty_run):
 
 
 def test_sockets_are_denied_where_there_are_no_namespaces(tmp_path):
-    code = "import socket; from matrix.probe import sandbox; sandbox.confine_cell('x', True)"
+    code = "import socket; from tvm_matrix.probe import sandbox; sandbox.confine_cell('x', True)"
     code += "; socket.socketpair(); print('local'); socket.socket()"
     done = subprocess.run(
         [COMMAND[0], "-c", code], cwd=tmp_path, env=environment(), capture_output=True, text=True

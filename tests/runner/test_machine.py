@@ -1,4 +1,4 @@
-from matrix.runner.timing import generation
+from tvm_matrix.runner.timing import generation
 
 CORE = "processor\t: {}\ncpu family\t: {}\nmodel\t\t: 1\nmodel name\t: AMD EPYC\ncpu MHz\t\t: {}\n\n"
 

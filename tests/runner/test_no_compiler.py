@@ -2,9 +2,9 @@
 
 import pytest
 
-from matrix.catalog.builds import catalog
-from matrix.environments.local import LocalBackend
 from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells, tvm_matrix, write_case
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.environments.local import LocalBackend
 
 pytestmark = pytest.mark.tvm
 

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matrix import model
-from matrix.environments.process import ProcessChannel
-from matrix.errors import Broken
-from matrix.judge.cells import judge_cell
-from matrix.model import OUTCOMES, BuildInfo, CaseInfo, CellKey, Expectation, Observation, Program, Tensor
-from matrix.probe import protocol
-from matrix.runner import probe_client
-from matrix.runner.probe_client import MARK, Limits, Probe, Request
+from tvm_matrix import model
+from tvm_matrix.environments.process import ProcessChannel
+from tvm_matrix.errors import Broken
+from tvm_matrix.judge.cells import judge_cell
+from tvm_matrix.model import OUTCOMES, BuildInfo, CaseInfo, CellKey, Expectation, Observation, Program, Tensor
+from tvm_matrix.probe import protocol
+from tvm_matrix.runner import probe_client
+from tvm_matrix.runner.probe_client import MARK, Limits, Probe, Request
 
 REQUEST = Request(
     program=Program(kind="onnx"),
@@ -129,6 +129,6 @@ def test_the_probe_is_shipped_with_its_folders_and_a_module_for_each_target():
 
 
 def test_a_probe_that_reads_nothing_is_given_up_at_the_deadline(monkeypatch):
-    monkeypatch.setattr("matrix.runner.probe_client.START_SECONDS", 0.3)
+    monkeypatch.setattr("tvm_matrix.runner.probe_client.START_SECONDS", 0.3)
     with pytest.raises(Broken, match="no answer"):
         Probe(ProcessChannel(["/bin/sleep", "600"], {})).greet({"more than a pipe holds": bytes(2**21)})

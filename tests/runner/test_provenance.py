@@ -1,12 +1,12 @@
 import pytest
 
-from matrix.catalog.builds import Build
-from matrix.judge.cells import judge_cell
-from matrix.model import CellKey, Expectation
-from matrix.runner.probe_client import Installation
-from matrix.runner.provenance import describe_build
 from tests import made
 from tests.support import read_cells
+from tvm_matrix.catalog.builds import Build
+from tvm_matrix.judge.cells import judge_cell
+from tvm_matrix.model import CellKey, Expectation
+from tvm_matrix.runner.probe_client import Installation
+from tvm_matrix.runner.provenance import describe_build
 
 TRACE = 'File "<unknown>", line 0, in tvm::ffi::ToJSONGraph(tvm::ffi::Any const&, tvm::ffi::Any const&)'
 

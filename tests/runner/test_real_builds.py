@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
-from matrix.catalog.builds import catalog
-from matrix.environments.local import LocalBackend, LocalEnvironment
-from matrix.store.folder import read_record, read_results
 from tests.support import RELAX_BUILD, RELAY_BUILD, ROOT, read_cells, tvm_matrix, write_case
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
+from tvm_matrix.store.folder import read_record, read_results
 
 pytestmark = pytest.mark.tvm
 

@@ -1,7 +1,7 @@
 import pytest
 
-from matrix.model import CellKey, Observation
-from matrix.runner.refusals import Refusals
+from tvm_matrix.model import CellKey, Observation
+from tvm_matrix.runner.refusals import Refusals
 
 ALONE, SHARED = (CellKey(case, "0.27", "relax", "cpu") for case in ("s/alone", "s/shared"))
 

@@ -1,8 +1,8 @@
 import pytest
 
-from matrix.model import Case, Expectation, Program
-from matrix.runner.repeats import observe_steadily
 from tests.made import SEEN, case, outputs
+from tvm_matrix.model import Case, Expectation, Program
+from tvm_matrix.runner.repeats import observe_steadily
 
 CASE = Case(info=case("a"), program=Program(kind="onnx"), expectation=Expectation(outputs=outputs(1)))
 

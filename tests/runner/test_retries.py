@@ -2,11 +2,11 @@
 
 import pytest
 
-from matrix.model import Case, Expectation, Program
-from matrix.runner.plan import Task
-from matrix.runner.retries import recalled, with_retries
 from tests import made
 from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells, write_case
+from tvm_matrix.model import Case, Expectation, Program
+from tvm_matrix.runner.plan import Task
+from tvm_matrix.runner.retries import recalled, with_retries
 
 HEAD = '<ir_version: 8, opset_import: ["" : 15]>\n'
 BATCH_NORM = f"""{HEAD}g (float[2,3,2] x, float[3] s, float[3] b, float[3] m) => (float[2,3,2] y)

@@ -4,14 +4,14 @@ import textwrap
 
 import pytest
 
-from matrix.catalog.selection import select_builds
-from matrix.judge.outcome import decide
-from matrix.runner.lab import Lab
-from matrix.runner.plan import plan
-from matrix.runner.probe_pool import ProbePool
-from matrix.runner.settings import Settings
-from matrix.suites.select import select_cases
 from tests.support import RELAX_BUILD, write_case
+from tvm_matrix.catalog.selection import select_builds
+from tvm_matrix.judge.outcome import decide
+from tvm_matrix.runner.lab import Lab
+from tvm_matrix.runner.plan import plan
+from tvm_matrix.runner.probe_pool import ProbePool
+from tvm_matrix.runner.settings import Settings
+from tvm_matrix.suites.select import select_cases
 
 pytestmark = pytest.mark.tvm
 

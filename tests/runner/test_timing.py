@@ -1,15 +1,15 @@
 import pytest
 
 import tvm_matrix
-from matrix.errors import BadInput
-from matrix.model import Case, Expectation, Observation, Program
-from matrix.runner.plan import Task
-from matrix.runner.progress import Progress
-from matrix.runner.settings import Settings
-from matrix.runner.timing import ROUNDS, timed
 from tests import made
 from tests.support import RELAX_BUILD, RELAY_BUILD, write_case
 from tests.timings import series, timing
+from tvm_matrix.errors import BadInput
+from tvm_matrix.model import Case, Expectation, Observation, Program
+from tvm_matrix.runner.plan import Task
+from tvm_matrix.runner.progress import Progress
+from tvm_matrix.runner.settings import Settings
+from tvm_matrix.runner.timing import ROUNDS, timed
 
 CASE = Case(
     info=made.case("s/a", kind="python"),
@@ -74,7 +74,7 @@ def test_bad_options_are_refused(options):
 
 @pytest.mark.tvm
 def test_try_times_relay_and_relax_beside_onnxruntime(tmp_path, monkeypatch):
-    monkeypatch.setattr("matrix.runner.timing.ROUNDS", 3)
+    monkeypatch.setattr("tvm_matrix.runner.timing.ROUNDS", 3)
     model = write_case(tmp_path, model_onnxtxt=MODEL) / "model.onnxtxt"
     tried = tvm_matrix.try_model(
         model,

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from matrix import simulator
 from tests.simulator.device import Device
+from tvm_matrix import simulator
 
 
 @pytest.fixture(scope="session")

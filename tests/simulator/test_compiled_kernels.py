@@ -6,10 +6,10 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from matrix.catalog.builds import catalog
-from matrix.environments.local import LocalBackend
 from tests.simulator.expressions import EXPRESSIONS, FLOATS, TYPES
 from tests.support import RELAX_BUILD
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.environments.local import LocalBackend
 
 pytestmark = pytest.mark.tvm
 

@@ -10,8 +10,8 @@ import time
 import numpy as np
 import pytest
 
-from matrix.simulator.build import RUNTIMES
 from tests.simulator.device import DriverError, kernel
+from tvm_matrix.simulator.build import RUNTIMES
 
 PRELUDE = """
 import ctypes, os, sys

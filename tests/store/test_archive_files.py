@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis.extra import numpy as arrays
 
-from matrix.errors import BadInput
-from matrix.model import Expectation, Observation
-from matrix.store import archive_files
-from matrix.store.differences import packed, unpacked
-from matrix.store.folder import RECORD_FILE, read_record, write_archive
-from matrix.values import to_value
 from tests.made import command, saved
 from tests.store.test_stored_results import FORMAT_1
+from tvm_matrix.errors import BadInput
+from tvm_matrix.model import Expectation, Observation
+from tvm_matrix.store import archive_files
+from tvm_matrix.store.differences import packed, unpacked
+from tvm_matrix.store.folder import RECORD_FILE, read_record, write_archive
+from tvm_matrix.values import to_value
 
 VALUES = arrays.arrays(arrays.floating_dtypes() | arrays.integer_dtypes(), arrays.array_shapes(max_side=2))
 

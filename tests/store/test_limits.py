@@ -3,9 +3,9 @@
 import pytest
 import zstandard
 
-from matrix.store import limits
-from matrix.store.folder import RECORD_FILE, read_record, write_archive, write_record
 from tests import made
+from tvm_matrix.store import limits
+from tvm_matrix.store.folder import RECORD_FILE, read_record, write_archive, write_record
 
 HEADER = b'{"format":1}\n'
 

@@ -8,13 +8,13 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matrix.errors import BadInput
-from matrix.model import Observation, Results
-from matrix.output.report import update_report
-from matrix.results.opening import load_report, report_of
-from matrix.store.cache import Cache
-from matrix.store.folder import RECORD_FILE, read_record, read_results, write_record
 from tests.support import ROOT, read_cells, tvm_matrix
+from tvm_matrix.errors import BadInput
+from tvm_matrix.model import Observation, Results
+from tvm_matrix.output.report import update_report
+from tvm_matrix.results.opening import load_report, report_of
+from tvm_matrix.store.cache import Cache
+from tvm_matrix.store.folder import RECORD_FILE, read_record, read_results, write_record
 
 # Written by a real run, and never regenerated: every later release must open it.
 FORMAT_1 = Path(__file__).with_name("format-1")

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matrix.errors import BadInput
-from matrix.suites.freeze import freeze_folder
-from matrix.suites.select import select_cases
-from matrix.values import from_value
 from tests.made import command
 from tests.support import write_case
+from tvm_matrix.errors import BadInput
+from tvm_matrix.suites.freeze import freeze_folder
+from tvm_matrix.suites.select import select_cases
+from tvm_matrix.values import from_value
 
 HEADER = '<ir_version: 7, opset_import: ["" : 13]>\n'
 RELU = HEADER + "g (float[n,3] x) => (float[n,3] y) { y = Relu(x) }"

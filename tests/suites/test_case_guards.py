@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from matrix.errors import BadInput
-from matrix.options import RunOptions
-from matrix.runner.outside import may_read_outside
-from matrix.suites.isolated import Isolated
-from matrix.suites.select import select_cases
-from matrix.values import from_value
 from tests.suites.test_case_files import HEADER, RELU, freeze
 from tests.support import write_case
+from tvm_matrix.errors import BadInput
+from tvm_matrix.options import RunOptions
+from tvm_matrix.runner.outside import may_read_outside
+from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.suites.select import select_cases
+from tvm_matrix.values import from_value
 
 FROM_FILE = 'title = "t"\n[inputs]\nx = { file = "x.npy" }'
 EXPECTED = "def expected(*inputs): return inputs[0]"

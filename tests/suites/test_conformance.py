@@ -8,9 +8,9 @@ import onnx
 import pytest
 from numpy._core._multiarray_umath import __cpu_dispatch__
 
-from matrix.files import digest
-from matrix.suites.select import select_cases
 from tests.support import RELAX_BUILD, RELAY_BUILD, ROOT, environment, read_cells, tvm_matrix
+from tvm_matrix.files import digest
+from tvm_matrix.suites.select import select_cases
 
 pytestmark = pytest.mark.tvm
 
@@ -38,9 +38,9 @@ def test_the_old_edition_is_frozen(cases):
 def test_no_input_depends_on_the_processor(cases):
     # The 1.12 edition is read from files. The other is generated, here with none of numpy's vector code.
     program = """
-from matrix.files import digest
-from matrix.suites.onnx_editions import node_tests
-from matrix.values import to_value
+from tvm_matrix.files import digest
+from tvm_matrix.suites.onnx_editions import node_tests
+from tvm_matrix.values import to_value
 for test in node_tests("1.24"):
     print(test.name, digest([repr(to_value(value)) for value in test.inputs]))
 """

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from matrix.suites.listing import MAX_CHARACTERS, inputs_listing, model_listing, shortened
+from tvm_matrix.suites.listing import MAX_CHARACTERS, inputs_listing, model_listing, shortened
 
 
 def model(nodes, initializers=()):

@@ -3,10 +3,10 @@ import runpy
 import onnx
 import pytest
 
-from matrix.suites.case_file import CaseFile
-from matrix.suites.select import select_cases
-from matrix.typed_toml import read_table
 from tests.support import RELAX_BUILD, RELAY_BUILD, ROOT, read_cells, tvm_matrix
+from tvm_matrix.suites.case_file import CaseFile
+from tvm_matrix.suites.select import select_cases
+from tvm_matrix.typed_toml import read_table
 
 MODELS = ROOT / "cases" / "models"
 GENERATED = sorted(MODELS.glob("*/model.py"))

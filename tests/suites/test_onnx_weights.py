@@ -4,10 +4,10 @@ import numpy as np
 import onnx
 import pytest
 
-from matrix.errors import BadInput
-from matrix.suites.onnx_models import load_detached, load_model
-from matrix.suites.onnx_weights import save_model, weights_of
 from tests.triage.models import heavy_model
+from tvm_matrix.errors import BadInput
+from tvm_matrix.suites.onnx_models import load_detached, load_model
+from tvm_matrix.suites.onnx_weights import save_model, weights_of
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 

@@ -3,8 +3,8 @@ import ast
 import onnx
 import pytest
 
-from matrix.suites.select import select_cases
 from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells, tvm_matrix
+from tvm_matrix.suites.select import select_cases
 
 
 @pytest.fixture(scope="module")

@@ -6,12 +6,12 @@ import os
 import onnx
 import pytest
 
-from matrix.catalog.builds import Build, catalog
-from matrix.catalog.locks import lock_of
-from matrix.catalog.torch_locks import TORCH_VERSIONS, pins, refresh_torch_lock
-from matrix.environments.local import LocalBackend
-from matrix.suites.select import select_cases
 from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells, tvm_matrix, write_case
+from tvm_matrix.catalog.builds import Build, catalog
+from tvm_matrix.catalog.locks import lock_of
+from tvm_matrix.catalog.torch_locks import TORCH_VERSIONS, pins, refresh_torch_lock
+from tvm_matrix.environments.local import LocalBackend
+from tvm_matrix.suites.select import select_cases
 
 needs_torch = pytest.mark.skipif(
     os.environ.get("TVM_MATRIX_TEST_TORCH") != "1", reason="set TVM_MATRIX_TEST_TORCH=1 to download torch"

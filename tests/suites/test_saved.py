@@ -1,13 +1,13 @@
 import pytest
 
 import tvm_matrix
-from matrix.model import SAVED_FORMS, Observation, SavedFile
-from matrix.results.saved_tables import saved_tables
-from matrix.runner.plan import plan
-from matrix.runner.saved_files import with_readings
-from matrix.suites.saved_cases import writing_cases
 from tests import made
 from tests.support import RELAX_BUILD, RELAY_BUILD
+from tvm_matrix.model import SAVED_FORMS, Observation, SavedFile
+from tvm_matrix.results.saved_tables import saved_tables
+from tvm_matrix.runner.plan import plan
+from tvm_matrix.runner.saved_files import with_readings
+from tvm_matrix.suites.saved_cases import writing_cases
 
 
 def test_a_file_with_wrong_outputs_is_given_to_no_reader():

@@ -3,9 +3,9 @@
 import numpy as np
 import onnx
 
-from matrix.catalog.builds import catalog
-from matrix.environments.local import LocalBackend
 from tests.support import ROOT
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.environments.local import LocalBackend
 
 # Each takes the float[2,4] tensor `a` and gives the float[2,4] tensor `b`. All fail on Relax in 0.27.
 FAULTS = {

@@ -2,13 +2,13 @@ import time
 
 import pytest
 
-from matrix.catalog.selection import select_builds
-from matrix.runner.lab import Lab, OutOfTime
-from matrix.runner.plan import Task
-from matrix.runner.settings import Settings
-from matrix.suites.case_file import CaseFile
-from matrix.suites.freeze import script_case
 from tests.support import RELAX_BUILD
+from tvm_matrix.catalog.selection import select_builds
+from tvm_matrix.runner.lab import Lab, OutOfTime
+from tvm_matrix.runner.plan import Task
+from tvm_matrix.runner.settings import Settings
+from tvm_matrix.suites.case_file import CaseFile
+from tvm_matrix.suites.freeze import script_case
 
 
 @pytest.mark.tvm

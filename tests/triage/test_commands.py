@@ -7,10 +7,10 @@ import onnx
 import pytest
 from typer.testing import CliRunner
 
-from matrix.cli.app import app
-from matrix.errors import BadInput
 from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells, tvm_matrix
 from tests.triage.models import FAULTS, VERDICTS, bug, buried, heavy_model, installed, write_model
+from tvm_matrix.cli.app import app
+from tvm_matrix.errors import BadInput
 
 pytestmark = [pytest.mark.tvm, pytest.mark.usefixtures("shared_probes")]
 LOCAL = ("--backend", "local")

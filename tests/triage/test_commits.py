@@ -4,16 +4,16 @@ import subprocess
 
 import pytest
 
-from matrix.environments.choice import choose_backend
-from matrix.errors import Unavailable
-from matrix.model import Lane
-from matrix.runner.progress import Progress
-from matrix.runner.settings import Settings
-from matrix.suites.select import canaries
-from matrix.triage.search.checkout import Checkout
-from matrix.triage.search.commits import CommitSearch, Recipe
 from tests.support import RELAX_BUILD, tvm_matrix
 from tests.triage.models import installed, write_model
+from tvm_matrix.environments.choice import choose_backend
+from tvm_matrix.errors import Unavailable
+from tvm_matrix.model import Lane
+from tvm_matrix.runner.progress import Progress
+from tvm_matrix.runner.settings import Settings
+from tvm_matrix.suites.select import canaries
+from tvm_matrix.triage.search.checkout import Checkout
+from tvm_matrix.triage.search.commits import CommitSearch, Recipe
 
 PLANTED = "Softplus._impl_v1 = Relu._impl_v13\n"
 BUILD = """

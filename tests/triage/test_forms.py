@@ -14,16 +14,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from matrix.errors import BadInput
-from matrix.model import FRONTENDS
-from matrix.triage.subject import archives, issue_text
-from matrix.triage.subject.forms import Forms
-from matrix.triage.subject.loading import load_onnx
-from matrix.triage.subject.opsets import least_opset
-from matrix.triage.subject.scripts import load_script
-from matrix.triage.subject.supplied_inputs import read_inputs
-from matrix.values import to_array
 from tests.made import command
+from tvm_matrix.errors import BadInput
+from tvm_matrix.model import FRONTENDS
+from tvm_matrix.triage.subject import archives, issue_text
+from tvm_matrix.triage.subject.forms import Forms
+from tvm_matrix.triage.subject.loading import load_onnx
+from tvm_matrix.triage.subject.opsets import least_opset
+from tvm_matrix.triage.subject.scripts import load_script
+from tvm_matrix.triage.subject.supplied_inputs import read_inputs
+from tvm_matrix.values import to_array
 
 FILES = Path(__file__).with_name("files")
 MODEL = onnx.load(FILES / "g.onnx")

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from matrix.model import LANES
-from matrix.triage.report.reproducer import reproducer
-from matrix.triage.subject.loading import load_onnx
 from tests.triage.models import write_model
+from tvm_matrix.model import LANES
+from tvm_matrix.triage.report.reproducer import reproducer
+from tvm_matrix.triage.subject.loading import load_onnx
 
 
 @pytest.fixture(scope="module")

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matrix.model import BuildInfo, Cell, Lane, Results
-from matrix.triage.report.sentences import change_sentences
-from matrix.triage.report.tables import comment
-from matrix.triage.report.verdict import verdict_sentence
-from matrix.triage.search.bisection import Step, find_changes
+from tvm_matrix.model import BuildInfo, Cell, Lane, Results
+from tvm_matrix.triage.report.sentences import change_sentences
+from tvm_matrix.triage.report.tables import comment
+from tvm_matrix.triage.report.verdict import verdict_sentence
+from tvm_matrix.triage.search.bisection import Step, find_changes
 
 CELLS = {
     ".": {"outcome": "pass", "stage": "compare"},

@@ -4,14 +4,14 @@ import numpy as np
 import onnx
 import pytest
 
-from matrix.errors import BadInput
-from matrix.model import FRONTENDS
-from matrix.triage.report.save import check_saveable, save_case
-from matrix.triage.subject.loading import load_onnx
-from matrix.triage.subject.scripts import load_script
-from matrix.values import to_array
 from tests.support import tvm_matrix
 from tests.triage.models import bug, text, write_model
+from tvm_matrix.errors import BadInput
+from tvm_matrix.model import FRONTENDS
+from tvm_matrix.triage.report.save import check_saveable, save_case
+from tvm_matrix.triage.subject.loading import load_onnx
+from tvm_matrix.triage.subject.scripts import load_script
+from tvm_matrix.values import to_array
 
 ADD = "(float[n,3] a, float[n,3] b) => (float[n,3] y) { y = Add(a, b) }"
 ROW = np.ones((1, 3), "float32")
@@ -167,7 +167,7 @@ def test_a_scripts_frontend_comes_from_its_imports(tmp_path, source, frontends):
 def test_a_saved_case_is_the_same_case(helper, tmp_path, body):
     subject, folder = load_onnx(helper, write_model(tmp_path, body)), tmp_path / "mine" / "saved"
     save_case(subject, folder, None, "https://github.com/apache/tvm/issues/20117")
-    (case,) = helper.call("matrix.suites.freeze:freeze_folder", folder, "mine/saved")
+    (case,) = helper.call("tvm_matrix.suites.freeze:freeze_folder", folder, "mine/saved")
     assert (case.info.digest, case.info.invalid) == (subject.case.info.digest, subject.case.info.invalid)
     assert case.expectation == subject.case.expectation
     with pytest.raises(BadInput, match="already exists"):

@@ -1,10 +1,10 @@
 import pytest
 
-from matrix.triage.report.sentences import attempt_sentences
-from matrix.triage.search.findings import Attempts
-from matrix.triage.search.variants import variants_of
-from matrix.triage.subject.loading import load_onnx
 from tests.triage.models import VERDICTS, write_model
+from tvm_matrix.triage.report.sentences import attempt_sentences
+from tvm_matrix.triage.search.findings import Attempts
+from tvm_matrix.triage.search.variants import variants_of
+from tvm_matrix.triage.subject.loading import load_onnx
 
 
 def inputs_by_variant(helper, path):

@@ -8,8 +8,8 @@ import subprocess
 
 import yaml
 
-from matrix.files import cache_folder
 from tests.support import COMMAND, ROOT, environment
+from tvm_matrix.files import cache_folder
 
 WORKFLOWS = ROOT / ".github/workflows"
 

@@ -5,12 +5,12 @@ import zipfile
 
 import pytest
 
-from matrix.catalog.builds import catalog
-from matrix.runner.jobs import IMAGE_CACHE_MB, new_releases
-from matrix.store.folder import read_results
 from tests.made import command, launch
 from tests.support import ROOT, environment, read_cells, write_case
 from tests.workflows.actions import WORKFLOWS, WorkflowRun, git, read_workflow
+from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.runner.jobs import IMAGE_CACHE_MB, new_releases
+from tvm_matrix.store.folder import read_results
 
 # One falls in each of three shards. Sign of NaN is right on 0.25 and wrong on 0.26.
 CASES = {"sign": "sign-nan", "sum": "control-add", "refused": "flatten-axis-out-of-range"}

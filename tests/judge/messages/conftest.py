@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.messages import load
-from matrix.judge.messages import assess
+from tvm_matrix.judge.messages import assess
 
 
 @pytest.fixture(scope="session")

@@ -3,10 +3,10 @@ import textwrap
 
 import pytest
 
-from matrix.errors import BadInput
-from matrix.judge.messages import assess
-from matrix.judge.messages.records import parse_captures, parse_log
 from tests.support import tvm_matrix
+from tvm_matrix.errors import BadInput
+from tvm_matrix.judge.messages import assess
+from tvm_matrix.judge.messages.records import parse_captures, parse_log
 
 GOOD = {
     "id": "good",

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from matrix.judge.messages import assess
-from matrix.judge.messages.records import parse_log, shows_a_failure
-from matrix.model import Facts
 from tests import made
+from tvm_matrix.judge.messages import assess
+from tvm_matrix.judge.messages.records import parse_log, shows_a_failure
+from tvm_matrix.model import Facts
 
 LOGS = Path(__file__).with_name("logs")
 PLAIN = (LOGS / "plain.log").read_text()

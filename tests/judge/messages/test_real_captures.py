@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from benchmarks.messages import graded, spearman
-from matrix.judge.messages import assess, derive_facts, normalise, says_unsupported, statements
-from matrix.model import Facts, NodeFacts
+from tvm_matrix.judge.messages import assess, derive_facts, normalise, says_unsupported, statements
+from tvm_matrix.model import Facts, NodeFacts
 
 
 def lost(old, new):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from matrix.judge.messages import Capture, assess, says_unsupported
-from matrix.model import Facts
+from tvm_matrix.judge.messages import Capture, assess, says_unsupported
+from tvm_matrix.model import Facts
 
 
 @pytest.mark.parametrize(

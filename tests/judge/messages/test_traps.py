@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matrix.judge.messages import Capture, assess, derive_facts, normalise, says_unsupported, statements
-from matrix.judge.messages.records import parse_log
-from matrix.model import Facts, NodeFacts
+from tvm_matrix.judge.messages import Capture, assess, derive_facts, normalise, says_unsupported, statements
+from tvm_matrix.judge.messages.records import parse_log
+from tvm_matrix.model import Facts, NodeFacts
 
 FACTS = Facts(op="Add", names=("offset",), values=("37", "53"), line=9)
 

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import MISSING, chromium, chromium_path
-from matrix.output.report import write_site
 from tests.render.site.samples import sample_report
+from tvm_matrix.output.report import write_site
 
 # Only a failing test waits this long, and a busy machine needs it.
 PATIENCE_MS = 60_000

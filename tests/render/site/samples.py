@@ -1,6 +1,6 @@
 """Small results in which each test can see what the page should say."""
 
-from matrix.model import (
+from tvm_matrix.model import (
     BuildInfo,
     CaseInfo,
     Cell,

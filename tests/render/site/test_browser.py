@@ -5,11 +5,11 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
-from matrix.model import CellKey, Criterion, Mismatch, Observation, Raised, Record, Report, Results
-from matrix.results.opening import load_report
 from tests.render.site.reading import names, open_view, operators, row
 from tests.render.site.samples import build, case, cells, results
 from tests.support import RELAX_BUILD, read_cells, tvm_matrix
+from tvm_matrix.model import CellKey, Criterion, Mismatch, Observation, Raised, Record, Report, Results
+from tvm_matrix.results.opening import load_report
 
 pytestmark = pytest.mark.browser
 VIEWS = (

@@ -7,18 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from matrix.model import OUTCOMES, BuildInfo, Lane, Report, Tensor
-from matrix.output.report import write_site
-from matrix.render.site import commands, words
-from matrix.render.site.causes import cause_titles
-from matrix.render.site.events import histories
-from matrix.render.site.figures import lead_figure, mean_grades
-from matrix.render.site.previews import preview
-from matrix.render.site.scopes import divide
-from matrix.render.site.summary import summarise
-from matrix.render.site.table import Column, tabulate
-from matrix.values import to_tensor
 from tests.render.site.samples import build, case, cells, results, sample_report
+from tvm_matrix.model import OUTCOMES, BuildInfo, Lane, Report, Tensor
+from tvm_matrix.output.report import write_site
+from tvm_matrix.render.site import commands, words
+from tvm_matrix.render.site.causes import cause_titles
+from tvm_matrix.render.site.events import histories
+from tvm_matrix.render.site.figures import lead_figure, mean_grades
+from tvm_matrix.render.site.previews import preview
+from tvm_matrix.render.site.scopes import divide
+from tvm_matrix.render.site.summary import summarise
+from tvm_matrix.render.site.table import Column, tabulate
+from tvm_matrix.values import to_tensor
 
 
 def history(names, outcomes):

@@ -5,9 +5,9 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
-from matrix.model import Report
 from tests.render.site.reading import columns, names, open_view, operators, row
 from tests.render.site.samples import build, case, cells, results
+from tvm_matrix.model import Report
 
 pytestmark = pytest.mark.browser
 

@@ -3,10 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from matrix.model import Mismatch, Report, SavedFile
 from tests.render.site.reading import names, open_view, row
 from tests.render.site.samples import build, case, cells, results
 from tests.timings import series, timing
+from tvm_matrix.model import Mismatch, Report, SavedFile
 
 pytestmark = pytest.mark.browser
 BUILDS = [build("0.26", version="0.26.0"), build("0.27", version="0.27.0")]

@@ -1,5 +1,0 @@
-"""Measures what works on which Apache TVM release."""
-
-from matrix import moved
-
-moved.install()

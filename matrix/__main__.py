@@ -1,3 +1,0 @@
-from matrix.cli.start import main
-
-main()

@@ -1,0 +1,44 @@
+"""The Python interface of tvm-matrix, which its commands call too. docs/python.md describes it."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tvm_matrix.errors import BadInput as BadInput
+    from tvm_matrix.errors import Broken as Broken
+    from tvm_matrix.errors import MatrixError as MatrixError
+    from tvm_matrix.interface.comparing import Checked as Checked
+    from tvm_matrix.interface.comparing import Compared as Compared
+    from tvm_matrix.interface.comparing import check as check
+    from tvm_matrix.interface.comparing import compare as compare
+    from tvm_matrix.interface.running import load as load
+    from tvm_matrix.interface.running import run as run
+    from tvm_matrix.interface.trying import Tried as Tried
+    from tvm_matrix.interface.trying import try_model as try_model
+    from tvm_matrix.model import Cell as Cell
+    from tvm_matrix.model import Results as Results
+    from tvm_matrix.runner.progress import Progress as Progress
+    from tvm_matrix.store.folder import read_record as read_record
+
+# Each name is imported at its first use, because `tvm-matrix --help` imports this package too.
+_NAMES_BY_MODULE = {
+    "errors": ("BadInput", "Broken", "MatrixError"),
+    "interface.comparing": ("Checked", "Compared", "check", "compare"),
+    "interface.running": ("load", "run"),
+    "interface.trying": ("Tried", "try_model"),
+    "model": ("Cell", "Results"),
+    "runner.progress": ("Progress",),
+    "store.folder": ("read_record",),
+}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(name for names in _NAMES_BY_MODULE.values() for name in names)
+
+    def __getattr__(name: str) -> object:
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from tvm_matrix.cli.start import main
+
+main()

@@ -1,0 +1,127 @@
+"""`tvm-matrix api`, `scan` and `record-names`: Python names across releases."""
+
+from __future__ import annotations
+
+import dataclasses
+import gc
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tvm_matrix.errors import EXIT_REGRESSION, BadInput
+from tvm_matrix.options import RunOptions
+
+if TYPE_CHECKING:
+    from tvm_matrix.names.record import Names
+
+_Json = Annotated[bool, typer.Option("--json", help="Print a list in JSON.")]
+_Backend = Annotated[
+    str, typer.Option(metavar="auto|docker|local", help="What a build runs in, if its names must be listed.")
+]
+
+
+def api(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Such as tvm.nd.array or T.block.")],
+    tvm: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The build to find replacements for. [default: the newest]"),
+    ] = None,
+    as_json: _Json = False,
+    backend: _Backend = "auto",
+) -> None:
+    """Say which releases have a Python name, and what replaced it. Needs no TVM."""
+    from tvm_matrix.names.history import history
+    from tvm_matrix.names.shipped import releases
+    from tvm_matrix.render.names import history_json, history_lines
+
+    found = [history(name) for name in names]
+    build = _names_of(tvm, backend)[1] if tvm else None
+    if as_json:
+        newest = list(releases().values())[-1]
+        typer.echo(json.dumps([history_json(one, build or newest) for one in found], indent=1))
+    else:
+        typer.echo("\n\n".join("\n".join(history_lines(one, build)) for one in found))
+
+
+def scan(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Python files, notebooks and folders.")
+    ],
+    tvm: Annotated[str, typer.Option(metavar="ID", help="A release, a build, or NAME=/path/to/python.")],
+    as_json: _Json = False,
+    github: Annotated[bool, typer.Option("--github", help="Print annotations for GitHub Actions.")] = False,
+    guarded: Annotated[
+        bool, typer.Option("--guarded", help="Count uses behind try or hasattr like the others.")
+    ] = False,
+    backend: _Backend = "auto",
+) -> None:
+    """List the names and keywords that a project uses and a release lacks. Runs none of the project."""
+    from tvm_matrix.names.project import scan_project
+    from tvm_matrix.render import names as show
+
+    if as_json and github:
+        raise BadInput("Choose one of --json and --github.")
+    build, record = _names_of(tvm, backend)
+    # Syntax trees hold no cycles, and searching them for some takes a third of the time.
+    gc.set_threshold(1_000_000)
+    result = scan_project(paths, record)
+    counted = [(file, one) for file, one in result.missing if guarded or not one.guarded]
+    for file, problem in result.skipped:
+        typer.echo(
+            show.skipped_annotation(file, problem) if github else f"skipped: {file} {problem}", err=not github
+        )
+    if as_json:
+        typer.echo(json.dumps([show.missing_json(file, one) for file, one in counted], indent=1))
+    elif result.missing:
+        line = show.annotation if github else show.missing_line
+        ordered = sorted(result.missing, key=lambda found: found[1].guarded)
+        typer.echo("\n".join(line(file, one, build) for file, one in ordered) + "\n")
+    typer.echo("\n".join(show.scan_summary(result, build, record)), err=as_json)
+    if counted:
+        raise typer.Exit(EXIT_REGRESSION)
+
+
+def record_names(
+    id: Annotated[str, typer.Argument(metavar="ID", help="What `scan --tvm` will call it.")],
+    source: Annotated[Path | None, typer.Option(help="A checkout of TVM to read. It is not built.")] = None,
+    ffi: Annotated[
+        Path | None, typer.Option(help="The tvm_ffi package's folder, if the checkout lacks that submodule.")
+    ] = None,
+    tvm: Annotated[str | None, typer.Option(metavar="BUILD", help="A build to import.")] = None,
+    origin: Annotated[str | None, typer.Option(help="Where the names come from, in words.")] = None,
+    ship: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Put a release's record among those in this folder.")
+    ] = None,
+    backend: _Backend = "auto",
+) -> None:
+    """Record the Python names of a checkout or a build of TVM."""
+    from tvm_matrix.names.making import save, with_source
+    from tvm_matrix.runner.listing import imported_names
+
+    if not (source or tvm):
+        raise BadInput("Give a checkout with --source, a build with --tvm, or both.")
+    names = imported_names(tvm, RunOptions(backend=backend).settings(), _say) if tvm else None
+    if source:
+        names = with_source(
+            id, names.origin if names else f"the checkout {source.resolve().name}", source, ffi, names
+        )
+    assert names
+    save(dataclasses.replace(names, id=id, origin=origin or names.origin), ship)
+    typer.echo(f"Recorded {len(names.entries):,} objects as {id}.")
+
+
+def _names_of(term: str, backend: str) -> tuple[str, Names]:
+    from tvm_matrix.catalog.builds import canonical_id
+    from tvm_matrix.names.builds import shipped_for
+
+    if found := shipped_for(canonical_id(term)):
+        return canonical_id(term), found
+    from tvm_matrix.runner.listing import current_names
+
+    return current_names(term, RunOptions(backend=backend).settings(), _say)
+
+
+def _say(text: str) -> None:
+    typer.echo(text, err=True)

@@ -1,0 +1,187 @@
+"""The commands that work on results: merge, compare, check, accept and export."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from tvm_matrix.errors import EXIT_BROKEN, BadInput, Broken
+from tvm_matrix.options import DEFAULT_OUT
+
+if TYPE_CHECKING:
+    from tvm_matrix.model import Report
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
+Baseline = Annotated[Path, Option(metavar="DIR", help="The results that were last accepted.")]
+RerunCount = Annotated[
+    int, Option("--reruns", metavar="N", min=0, max=100, help="Fresh reruns of each side of a change.")
+]
+Jobs = Annotated[
+    int | None, Option(metavar="N", min=1, max=1024, help="Reruns at once. Default: one a core.")
+]
+CaseRoots = Annotated[
+    list[Path] | None, Option("--cases", metavar="DIR", help="Your own cases, if they have not run here.")
+]
+
+
+def merge(
+    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Results folders, in any order.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Receives the whole. May be one of the parts.")],
+) -> None:
+    """Join shards, or runs of different builds, into one matrix."""
+    from tvm_matrix.comparing.gate import is_incomplete
+    from tvm_matrix.output.report import write_report
+    from tvm_matrix.render.gate import gaps
+    from tvm_matrix.render.notes.text import one_line
+    from tvm_matrix.render.terminal import print_summary
+    from tvm_matrix.results.merge import merge_folders
+
+    report, lost = merge_folders(folders)
+    _spare_observations(out, report)
+    write_report(out, report)
+    print_summary(report.results)
+    if report.record is None:
+        typer.echo("A part has only a results.json, so the whole has verdicts but no logs.")
+    typer.echo(f"{len(report.results.cells)} cells. Open {out / 'index.html'}")
+    for problem in (*gaps(report.results), *([f"Lost: the shards {', '.join(lost)}."] if lost else [])):
+        typer.echo(one_line(problem), err=True)
+    if lost or is_incomplete(report.results):
+        raise typer.Exit(EXIT_BROKEN)
+
+
+def _spare_observations(folder: Path, report: Report) -> None:
+    from tvm_matrix.store.folder import RESULTS_FILE, has_record
+
+    if report.record is None and has_record(folder):
+        raise BadInput(
+            f"{folder} holds observations, which verdicts from a bare {RESULTS_FILE} cannot replace. "
+            "Give another folder, or delete that one."
+        )
+
+
+def compare(
+    old: Annotated[str, Argument(metavar="OLD", help="A build's id, such as 0.25.")],
+    new: Annotated[str, Argument(metavar="NEW", help="Another, such as 0.26.")],
+    results: Annotated[
+        Path | None, Option(metavar="DIR", help=f"Default: {DEFAULT_OUT}, then the published results.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Receives the notes. Default: reports/compare/OLD-to-NEW."),
+    ] = None,
+    reruns: RerunCount = 0,
+    jobs: Jobs = None,
+    cases: CaseRoots = None,
+    link: Annotated[
+        str | None, Option(metavar="URL", help="Where you will publish index.html, for the summary's links.")
+    ] = None,
+) -> None:
+    """Write what changed between two builds, as a page and as Markdown for a release."""
+    from tvm_matrix.catalog.builds import canonical_id
+    from tvm_matrix.interface import comparing
+    from tvm_matrix.render.terminal import TerminalProgress
+
+    out = out or DEFAULT_OUT.parent / "compare" / f"{canonical_id(old)}-to-{canonical_id(new)}"
+    with TerminalProgress() as progress:
+        compared = comparing.compare(
+            old,
+            new,
+            results=results,
+            out=out,
+            link=link,
+            reruns=reruns,
+            jobs=jobs,
+            cases=cases,
+            progress=progress,
+        )
+    typer.echo(compared.text)
+    typer.echo(
+        f"Open {out / 'index.html'}, or paste {out / 'summary.md'}. {out / 'notes.md'} lists every case."
+    )
+
+
+def check(
+    folder: Folder,
+    baseline: Baseline,
+    waivers: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Default: waivers.toml in the baseline or the current folder."),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Receives a page, Markdown, JUnit and a badge.")
+    ] = None,
+    reruns: RerunCount = 2,
+    jobs: Jobs = None,
+    cases: CaseRoots = None,
+    max_slowdown: Annotated[
+        float | None, Option(metavar="RATIO", help="Also fail if a timed cell is this many times slower.")
+    ] = None,
+) -> None:
+    """Exit with 1 if a cell that worked in the baseline does not now, or 3 if nothing could be compared."""
+    from tvm_matrix.interface import comparing
+    from tvm_matrix.render.terminal import TerminalProgress
+
+    with TerminalProgress() as progress:
+        checked = comparing.check(
+            folder,
+            baseline,
+            waivers=waivers,
+            max_slowdown=max_slowdown,
+            out=out,
+            reruns=reruns,
+            jobs=jobs,
+            cases=cases,
+            progress=progress,
+        )
+    typer.echo(checked.text)
+    raise typer.Exit(checked.status)
+
+
+def accept(folder: Folder, baseline: Baseline) -> None:
+    """Make a run the baseline. Its failures become known failures."""
+    from tvm_matrix.comparing.gate import is_incomplete, measured_nothing
+    from tvm_matrix.render.gate import gaps
+    from tvm_matrix.render.notes.text import one_line
+    from tvm_matrix.results.opening import load_report
+    from tvm_matrix.results.overlay import overlay_report
+    from tvm_matrix.store.folder import has_results, record_digest, write_record, write_results
+    from tvm_matrix.store.locking import writing_to
+
+    report = run = load_report(folder)
+    if run.results.shard:
+        raise BadInput(
+            f"{folder} is only the shard {run.results.shard}. Merge the shards, and accept the whole."
+        )
+    if is_incomplete(run.results):
+        raise Broken(one_line(f"{folder} cannot be a baseline. {' '.join(gaps(run.results))}"))
+    if measured_nothing(run.results):
+        raise Broken(f"{folder} cannot be a baseline. None of its cells ran.")
+    _spare_observations(baseline, run)
+    with writing_to(baseline):
+        if has_results(baseline):
+            report = overlay_report(load_report(baseline), run, keep_other_installs=True)
+        if report.record:
+            write_record(baseline, report.record, level=12)
+        source = record_digest(baseline) if report.record else None
+        write_results(baseline, report.results.model_copy(update={"observations": source}))
+    kept = len(report.results.cells) - len(run.results.cells)
+    also = f", beside {kept} that it had and this run lacks" if kept else ""
+    typer.echo(f"Accepted {len(run.results.cells)} cells into {baseline}{also}.")
+
+
+def export(
+    folder: Folder,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: the results folder.")] = None,
+) -> None:
+    """Write junit.xml, cells.csv, summary.md and badges."""
+    from tvm_matrix.output.exports import write_exports
+    from tvm_matrix.results.opening import load_report
+    from tvm_matrix.store.locking import writing_to
+
+    results, out = load_report(folder, with_logs=False).results, out or folder
+    with writing_to(out):
+        write_exports(out, results)
+    typer.echo(f"Wrote junit.xml, cells.csv, summary.md, badge.svg and badges/ in {out}")

@@ -1,0 +1,153 @@
+"""Gathers changes into causes, and names each by its operators."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from tvm_matrix.comparing.changes import HARM, Change
+from tvm_matrix.files import digest
+from tvm_matrix.model import HOST_TARGET, CaseInfo, Cell
+
+_CONFORMANCE = re.compile(r"(conformance/[\d.]+/)(.+?)(_expanded(?:_ver\d+)?)?(?:\+const)?")
+
+
+class Subject(NamedTuple):
+    text: str
+    # An expansion is the model of simpler operators by which ONNX defines an operator.
+    kind: Literal["operator", "expansion", "title"]
+
+
+class Test(NamedTuple):
+    """One test on one frontend, with its twins and on all its targets. The most telling change is first."""
+
+    changes: tuple[Change, ...]
+    subjects: tuple[Subject, ...]
+
+    @property
+    def example(self) -> Change:
+        return self.changes[0]
+
+    @property
+    def operators(self) -> list[str]:
+        return [subject.text for subject in self.subjects if subject.kind == "operator"]
+
+
+class Cause(NamedTuple):
+    tests: tuple[Test, ...]
+    # Its place on the notes' page.
+    anchor: str
+
+    @property
+    def example(self) -> Change:
+        return self.tests[0].example
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for test in self.tests for change in test.changes]
+
+    @property
+    def subjects(self) -> list[Subject]:
+        """The operators, where any test shows them. The one with the most tests is first."""
+        found = Counter(subject for test in self.tests for subject in test.subjects)
+        ranked = [subject for subject, _ in found.most_common()]
+        return [subject for subject in ranked if subject.kind == "operator"] or ranked
+
+
+def sole_operator(case: CaseInfo) -> str | None:
+    """A failure of a larger model cannot be laid on any one of its operators."""
+    operators = [name for name in case.operators if name != "Constant"] or case.operators
+    return operators[0] if len(operators) == 1 and not case.invalid else None
+
+
+def without_variant(case: CaseInfo) -> str:
+    """The same for a test's twins: its other editions, its +const and its _expanded."""
+    found = _CONFORMANCE.fullmatch(case.id)
+    return found[2] if found else case.id.removesuffix("+const")
+
+
+def telling_cell(change: Change) -> Cell:
+    """The side that explains the change: the failure that came, or the one that went."""
+    old, new = change.cells
+    if change.kind == "build-fault":
+        return new if new.caveat else old
+    if change.kind == "added":
+        return new if new.outcome == "wrong" else old
+    return old if change.kind in ("fixed", "supported", "compiles") else new
+
+
+def shows_both(change: Change) -> bool:
+    return change.kind in ("worse", "different", "message-better", "message-worse", "flaky")
+
+
+def causes_of(changes: Iterable[Change], cases: Mapping[str, CaseInfo]) -> list[Cause]:
+    """`changes` are of one kind. The most urgent cause is first."""
+    twins: defaultdict[tuple[str, ...], list[Change]] = defaultdict(list)
+    for change in changes:
+        twins[without_variant(change.case), change.lane.old, change.lane.new].append(change)
+    tests = [_test(same, cases) for same in twins.values()]
+    found: defaultdict[tuple[object, ...], list[Test]] = defaultdict(list)
+    # A larger model joins the cause of an operator that it uses, so those come first.
+    for test in sorted(tests, key=lambda test: (not test.operators, test.example.case.id)):
+        found[_key(test, found)].append(test)
+    return sorted((Cause(tuple(same), _anchor(same[0].example)) for same in found.values()), key=_urgency)
+
+
+def _anchor(change: Change) -> str:
+    return f"{change.kind}-{digest(change.case.id, change.lane)[:8]}"
+
+
+def _test(twins: Sequence[Change], cases: Mapping[str, CaseInfo]) -> Test:
+    def order(change: Change) -> tuple[object, ...]:
+        return -_harm(change), change.lane.target != HOST_TARGET, len(change.case.id), change.case.id
+
+    ordered = tuple(sorted(twins, key=order))
+    return Test(ordered, _subjects(ordered[0], cases))
+
+
+def _subjects(change: Change, cases: Mapping[str, CaseInfo]) -> tuple[Subject, ...]:
+    case = change.case
+    if operator := sole_operator(case):
+        return (Subject(operator, "operator"),)
+    words = set(re.findall(r"\w+", telling_cell(change).message)) - {"Constant"}
+    if not case.invalid and (named := [name for name in case.operators if name in words]):
+        return tuple(Subject(name, "operator") for name in named)
+    found = _CONFORMANCE.fullmatch(case.id)
+    original = cases.get(found[1] + found[2]) if found and found[3] else None
+    if original and (operator := sole_operator(original)):
+        return (Subject(operator, "expansion"),)
+    return (Subject(case.title or case.id, "title"),)
+
+
+def _key(test: Test, known: Mapping[tuple[object, ...], list[Test]]) -> tuple[object, ...]:
+    change = test.example
+    cell = telling_cell(change)
+    if change.kind == "build-fault":
+        return cell.build, cell.caveat
+    if cell.outcome != "wrong":
+        cells = change.cells if change.kind.startswith("message") else (cell,)
+        return cell.outcome, *(each.signature or each.message or each.case for each in cells)
+    # A wrong result has no message, so all that is known of its cause is the operator.
+    uses = () if change.case.invalid else test.operators or change.case.operators
+    keys = [(cell.frontend, Subject(name, "operator")) for name in uses]
+    shared = max(keys, key=lambda key: len(known.get(key, ())), default=None)
+    return shared if shared and shared in known else (cell.frontend, test.subjects[0])
+
+
+def _harm(change: Change) -> int:
+    old, new = change.cells
+    if change.kind.startswith("message"):
+        return abs((new.grade or 0) - (old.grade or 0))
+    return HARM.get(telling_cell(change).outcome, -1)
+
+
+def is_rounding(change: Change) -> bool:
+    mismatch = telling_cell(change).mismatch
+    return mismatch is not None and mismatch.aspect == "rounding"
+
+
+def _urgency(cause: Cause) -> tuple[object, ...]:
+    change = cause.example
+    # Rounding, or taking an invalid program, is less urgent than failing on a valid one.
+    mild = change.case.invalid or all(map(is_rounding, cause.changes))
+    return mild, -_harm(change), -len(cause.tests), change.case.id

@@ -1,0 +1,164 @@
+"""What it means that a cell ended one way before, and another way now. Pure."""
+
+import math
+from typing import Literal, NamedTuple, TypeAlias, assert_never
+
+from tvm_matrix.model import FAILURES, STAGES, TARGET_INFO, CaseInfo, Cell, Frontend, Outcome, Target
+
+Kind: TypeAlias = Literal[
+    "regression",
+    "waived",
+    "worse",  # a refusal became a wrong result, a crash or a hang, or one of the last two a wrong result
+    "fixed",
+    "supported",
+    "compiles",  # CUDA code that did not compile now does, and has not run
+    "message-better",
+    "message-worse",
+    "removed",
+    "added",  # the older side lacked what the case uses
+    "different",  # fails on both sides, in different ways
+    "build-fault",
+    "flaky",
+    "same",
+    "new-case",
+    "changed-case",
+    "unmeasured",  # one side has no verdict to compare with
+]
+Confirmation: TypeAlias = Literal["confirmed", "unconfirmed"]
+
+# The kinds that claim something about TVM.
+CLAIMS: frozenset[Kind] = frozenset(
+    {"regression", "worse", "fixed", "supported", "compiles", "message-better", "message-worse", "different"}
+)
+NOT_COMPARED: frozenset[Kind] = frozenset({"new-case", "changed-case", "unmeasured"})
+# How much harm a failure does before anyone notices it.
+HARM: dict[Outcome, int] = {"wrong": 4, "crash": 3, "timeout": 2, "error": 1, "unsupported": 0}
+
+
+class Pairing(NamedTuple):
+    """Which lane of the older build is set against which of the newer."""
+
+    old: Frontend
+    new: Frontend
+    target: Target
+
+    def __str__(self) -> str:
+        frontend = self.old.title() if self.old == self.new else f"{self.old.title()} → {self.new.title()}"
+        return f"{frontend}, {TARGET_INFO[self.target].label}"
+
+
+class Change(NamedTuple):
+    kind: Kind
+    case: CaseInfo
+    lane: Pairing
+    old: Cell | None
+    new: Cell | None
+    confirmation: Confirmation | None = None
+    # Why it is flaky, unconfirmed or waived.
+    detail: str = ""
+    link: str | None = None
+
+    @property
+    def cells(self) -> tuple[Cell, Cell]:
+        assert self.old and self.new
+        return self.old, self.new
+
+    @property
+    def compared(self) -> bool:
+        """Whether two measurements were set against each other. Two absences are none."""
+        if self.kind in NOT_COMPARED:
+            return False
+        old, new = self.cells
+        return old.outcome != "n/a" or new.outcome != "n/a"
+
+
+def classify(old: Outcome, new: Outcome) -> Kind:
+    match new:
+        case "not-run" | "broken":
+            return "unmeasured"
+        case "n/a":
+            return _from(old, passed="removed", compiled="removed", failed="same", absent="same")
+        case "pass":
+            fixed: Kind = "supported" if old == "unsupported" else "fixed"
+            return _from(old, passed="same", compiled="unmeasured", failed=fixed, absent="added")
+        case "compiled":
+            return _from(old, passed="unmeasured", compiled="same", failed="compiles", absent="added")
+        case "wrong" | "crash" | "timeout" | "error" | "unsupported":
+            worse = HARM[new] > max(HARM["error"], HARM.get(old, 0))
+            failed: Kind = "same" if old == new else "worse" if worse else "different"
+            # A wrong result needs a run, which `compiled` never had.
+            compiled: Kind = "unmeasured" if new == "wrong" else "regression"
+            return _from(old, passed="regression", compiled=compiled, failed=failed, absent="added")
+        case _:
+            assert_never(new)
+
+
+def _from(old: Outcome, *, passed: Kind, compiled: Kind, failed: Kind, absent: Kind) -> Kind:
+    match old:
+        case "pass":
+            return passed
+        case "compiled":
+            return compiled
+        case "wrong" | "crash" | "timeout" | "error" | "unsupported":
+            return failed
+        case "n/a":
+            return absent
+        case "not-run" | "broken":
+            return "unmeasured"
+        case _:
+            assert_never(old)
+
+
+def classify_cells(case: CaseInfo, old: Cell, new: Cell) -> Kind:
+    """As `classify`, then corrected by what the outcomes alone do not show."""
+    kind = classify(old.outcome, new.outcome)
+    if old.outcome == new.outcome and old.grade == new.grade:
+        return kind
+    if (kind != "same" or old.outcome != new.outcome) and not _comparable(case, old, new):
+        return "unmeasured"
+    graded = "wrong" not in (old.outcome, new.outcome) and old.grade != new.grade
+    if kind in ("same", "different") and graded and old.grade is not None and new.grade is not None:
+        moved: Kind = "message-better" if new.grade > old.grade else "message-worse"
+        kind = "different" if _got_further(case, old, new) else moved
+    if kind in CLAIMS and (old.flaky or new.flaky):
+        return "flaky"
+    # On a pass too: a fault of the build may be all that refused an invalid program.
+    if kind in CLAIMS and (old.caveat or new.caveat):
+        return "build-fault"
+    return kind
+
+
+def _got_further(case: CaseInfo, old: Cell, new: Cell) -> bool:
+    """Whether the older failure went away, and uncovered another. Their messages are about two things."""
+    if case.invalid or not (old.stage and new.stage):
+        return False
+    admitted = (old.outcome, old.stage) == ("unsupported", "import") and new.outcome != "unsupported"
+    return STAGES.index(new.stage) > STAGES.index(old.stage) or (admitted and old.signature != new.signature)
+
+
+def _comparable(case: CaseInfo, old: Cell, new: Cell) -> bool:
+    for one, other in ((old, new), (new, old)):
+        # Without a GPU, a cell never gets to where the other one failed, or should have been refused.
+        if one.outcome == "compiled" and other.outcome in FAILURES:
+            return not case.invalid and other.outcome != "wrong" and other.stage not in ("run", "compare")
+        # It lacks a recent onnx or numpy, which is no feature of TVM.
+        if one.has_reason("old-package"):
+            return False
+        # The side that finished was given more time than the other.
+        if seconds_taken(other) > (time_limit(one) or math.inf) and other.outcome != "timeout":
+            return False
+    return True
+
+
+def seconds_taken(cell: Cell) -> float:
+    return sum(filter(math.isfinite, cell.seconds.values()))
+
+
+def time_limit(cell: Cell) -> float | None:
+    """In seconds, if the cell hit it."""
+    return cell.reason.limit if cell.reason and cell.has_reason("time-limit") else None
+
+
+def memory_limit(cell: Cell) -> float | None:
+    """In MiB, if the cell hit it."""
+    return cell.reason.limit if cell.reason and cell.has_reason("memory-limit") else None

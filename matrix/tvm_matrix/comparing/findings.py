@@ -1,0 +1,122 @@
+"""What a comparison comes to, by cause, and the headline that says so."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from tvm_matrix.comparing.causes import Cause, causes_of, is_rounding
+from tvm_matrix.comparing.changes import NOT_COMPARED, Change, Kind
+from tvm_matrix.comparing.comparison import Comparison
+from tvm_matrix.comparing.python_names import name_changes
+from tvm_matrix.comparing.speed import Speeds, compare_speeds
+from tvm_matrix.model import CaseInfo
+from tvm_matrix.names import NameChanges
+
+
+class Topic(NamedTuple):
+    kind: Kind
+    # One frontend before and the other now, which is no change in either.
+    crossing: bool = False
+
+
+class Findings(NamedTuple):
+    comparison: Comparison
+    causes: dict[Topic, list[Cause]]
+    names: NameChanges | None
+    speeds: Speeds
+
+    def of(self, *kinds: Kind, crossing: bool = False) -> list[Cause]:
+        return [cause for kind in kinds for cause in self.causes.get(Topic(kind, crossing), ())]
+
+    @property
+    def newly_wrong(self) -> list[Cause]:
+        """Apart from regressions: these did not pass before either."""
+        return [cause for cause in self.of("worse", "added") if cause.example.cells[1].outcome == "wrong"]
+
+    @property
+    def newly_fatal(self) -> list[Cause]:
+        return [cause for cause in self.of("worse") if cause.example.cells[1].outcome != "wrong"]
+
+    @property
+    def cures(self) -> list[Cause]:
+        """Without those that pass only on a retry, which the older side may never have had."""
+        return [cause for cause in self.of("fixed", "supported") if not needs_a_retry(cause)]
+
+
+def needs_a_retry(cause: Cause) -> bool:
+    return all(change.cells[1].needed for change in cause.changes)
+
+
+def findings_of(comparison: Comparison) -> Findings:
+    old, new = comparison.old, comparison.new
+    causes = causes_by_topic(comparison.changes, old.cases | new.cases)
+    return Findings(comparison, causes, name_changes(old.build, new.build), compare_speeds(comparison))
+
+
+def causes_by_topic(changes: Iterable[Change], cases: Mapping[str, CaseInfo]) -> dict[Topic, list[Cause]]:
+    topics: defaultdict[Topic, list[Change]] = defaultdict(list)
+    for change in changes:
+        if change.kind != "same" and change.kind not in NOT_COMPARED:
+            topics[Topic(change.kind, change.lane.old != change.lane.new)].append(change)
+    return {topic: causes_of(members, cases) for topic, members in topics.items()}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{('es' if noun.endswith('sh') else 's') * (number != 1)}"
+
+
+def listed(parts: Sequence[str], conjunction: str = " and ") -> str:
+    *first, last = parts
+    return f"{', '.join(first)}{conjunction}{last}" if first else last
+
+
+def number_of_tests(causes: Iterable[Cause]) -> int:
+    return sum(len(cause.tests) for cause in causes)
+
+
+def headline(findings: Findings) -> str:
+    """It counts causes, and says that nothing broke only of what was compared."""
+    comparison = findings.comparison
+    name = comparison.new.build.id
+    harms = _harms(findings)
+    clauses = [*_removals(findings), *([f"has {listed(harms)}"] if harms else [])]
+    sentences = [f"{name} {listed(clauses, ', and ')}."] if clauses else []
+    if lost := number_of_tests(findings.of("regression", crossing=True)):
+        lane = findings.of("regression", crossing=True)[0].example.lane
+        sentences.append(
+            f"The move from {lane.old.title()} to {lane.new.title()} breaks {count(lost, 'test')}."
+        )
+    if not any(change.compared for change in comparison.changes):
+        return " ".join([*sentences, "No test could be compared: no cell was measured on both sides."])
+    if not sentences:
+        sentences.append(f"Nothing that was compared broke in {name}.")
+    if cures := findings.cures:
+        tests = count(number_of_tests(cures), "test")
+        sentences.append(f"It fixes {count(len(cures), 'cause')} of failure, in {tests}.")
+    return " ".join(sentences)
+
+
+def _removals(findings: Findings) -> list[str]:
+    parts = [f"removes {frontend.title()}" for frontend in findings.comparison.removed_frontends]
+    if findings.names and (gone := len(findings.names.breaking)):
+        parts.append(f"removes or moves {count(gone, 'Python name')}")
+    if not parts and (
+        tests := number_of_tests(findings.of("removed") + findings.of("removed", crossing=True))
+    ):
+        parts.append(f"removes features that {count(tests, 'test')} used")
+    return parts
+
+
+def _harms(findings: Findings) -> list[str]:
+    wrong = findings.newly_wrong
+    silent = [cause for cause in wrong if not all(map(is_rounding, cause.changes))]
+    fatal = Counter(cause.example.cells[1].outcome for cause in findings.newly_fatal)
+    counts = (
+        (len(findings.of("regression")), "regression"),
+        (len(silent), "new silent wrong result"),
+        (len(wrong) - len(silent), "new rounding error"),
+        (fatal["crash"], "new crash"),
+        (fatal["timeout"], "new hang"),
+        (len({one.pair.case.id for one in findings.speeds.slowdowns}), "slowdown"),
+    )
+    return [count(number, noun) for number, noun in counts if number]

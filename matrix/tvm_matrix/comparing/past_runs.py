@@ -1,0 +1,118 @@
+"""The counts of each published run, and which releases get a comparison page."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+from packaging.version import InvalidVersion, Version
+from pydantic import Field, NonNegativeInt, ValidationError
+
+from tvm_matrix.comparing.comparison import is_third_party
+from tvm_matrix.errors import BadInput
+from tvm_matrix.files import write_text
+from tvm_matrix.model import (
+    BUILD_ID_PATTERN,
+    TARGET_INFO,
+    VERDICTS,
+    BuildInfo,
+    Frontend,
+    Frozen,
+    Outcome,
+    Results,
+    Target,
+)
+from tvm_matrix.typed_toml import read_text
+
+
+class Column(Frozen):
+    build: str
+    frontend: Frontend
+    target: Target
+    third_party: bool = False
+    outcomes: dict[Outcome, NonNegativeInt]
+
+    @property
+    def key(self) -> tuple[str, Frontend, Target]:
+        return self.build + "*" * self.third_party, self.frontend, self.target
+
+    @property
+    def passes(self) -> int:
+        return self.outcomes.get("pass", 0)
+
+    @property
+    def judged(self) -> int:
+        """Without a card only refusals reach a verdict, and those give no pass rate."""
+        if TARGET_INFO[self.target].uses_card and self.outcomes.get("compiled"):
+            return 0
+        return sum(self.outcomes.get(outcome, 0) for outcome in VERDICTS)
+
+
+class Run(Frozen):
+    # Also the name of its folder.
+    name: Annotated[str, Field(pattern=BUILD_ID_PATTERN)]
+    columns: tuple[Column, ...]
+    gate: str | None = None
+
+    def total(self, outcome: Outcome) -> int:
+        return sum(column.outcomes.get(outcome, 0) for column in self.columns)
+
+    def column(self, key: tuple[str, Frontend, Target]) -> Column | None:
+        return next((column for column in self.columns if column.key == key), None)
+
+    @property
+    def third_party(self) -> bool:
+        return any(column.third_party for column in self.columns)
+
+
+class _History(Frozen):
+    format: Literal[1]
+    runs: tuple[Run, ...]
+
+
+def columns_of(results: Results) -> tuple[Column, ...]:
+    """In the order of the builds, without frontends that a build lacks."""
+    counts: defaultdict[tuple[str, Frontend, Target], Counter[Outcome]] = defaultdict(Counter)
+    for cell in results.cells:
+        counts[cell.build, cell.frontend, cell.target][cell.outcome] += 1
+    return tuple(
+        Column(
+            build=name, frontend=frontend, target=target, third_party=is_third_party(build), outcomes=count
+        )
+        for build in results.builds
+        for (name, frontend, target), count in counts.items()
+        if name == build.id and set(count) != {"n/a"}
+    )
+
+
+def read_history(path: Path) -> tuple[Run, ...]:
+    """Newest first."""
+    if not path.exists():
+        return ()
+    try:
+        return _History.model_validate_json(read_text(path)).runs
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise BadInput(f"{path} is damaged, or from a newer tvm-matrix: {place}: {first['msg']}") from error
+
+
+def write_history(path: Path, runs: Sequence[Run]) -> None:
+    write_text(path, _History(format=1, runs=tuple(runs)).model_dump_json(exclude_defaults=True) + "\n")
+
+
+def release_pairs(builds: Sequence[BuildInfo]) -> Iterator[tuple[str, str]]:
+    """Each of upstream's releases and candidates that ran, after the last final release before it."""
+    versions = {}
+    for build in builds:
+        try:
+            if build.status == "ready" and build.version and not is_third_party(build):
+                versions[Version(build.id)] = build.id
+        except InvalidVersion:
+            continue
+    previous = None
+    for version in sorted(versions):
+        if previous:
+            yield previous, versions[version]
+        if not version.is_prerelease:
+            previous = versions[version]

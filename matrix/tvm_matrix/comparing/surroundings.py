@@ -1,0 +1,37 @@
+"""What else differs between two builds, and so may be the cause of a change that is put down to TVM."""
+
+from tvm_matrix.comparing.changes import CLAIMS
+from tvm_matrix.comparing.comparison import Comparison
+from tvm_matrix.comparing.findings import listed
+from tvm_matrix.comparing.speed import Speeds
+from tvm_matrix.model import TARGET_INFO, BuildInfo
+
+
+def other_differences(comparison: Comparison, speeds: Speeds) -> str | None:
+    """A sentence, if a cell changed and the builds differ in something that it used."""
+    changes = comparison.of_kind(*CLAIMS)
+    changes += [one.pair for one in (*speeds.worse, *speeds.better)]
+    with_cuda = any(TARGET_INFO[change.lane.target].compiles_cuda for change in changes)
+    tools = differing_tools(comparison.old.build, comparison.new.build, with_cuda)
+    if not (changes and tools):
+        return None
+    differing = [f"{name} ({was} → {now})" for name, (was, now) in tools.items()]
+    return f"The builds also differ in {listed(differing)}, so a change need not be TVM's own."
+
+
+def differing_tools(old: BuildInfo, new: BuildInfo, with_cuda: bool) -> dict[str, tuple[str, str]]:
+    """The two versions of each, where both are known."""
+    pairs = {
+        "LLVM": (_major(old.llvm), _major(new.llvm)),
+        "numpy": (old.numpy, new.numpy),
+        "onnx": (old.onnx, new.onnx),
+        "torch": (old.torch, new.torch),
+    }
+    if with_cuda:
+        pairs["the CUDA compiler"] = old.cuda_compiler, new.cuda_compiler
+    return {name: (was, now) for name, (was, now) in pairs.items() if was and now and was != now}
+
+
+def _major(version: str | None) -> str | None:
+    """Newer releases tell no more of their LLVM."""
+    return version and version.partition(".")[0]

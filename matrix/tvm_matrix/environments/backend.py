@@ -1,0 +1,60 @@
+"""The seam between the runner and whatever a build runs in."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+from tvm_matrix.catalog.builds import Build
+
+Say: TypeAlias = Callable[[str], None]
+
+FIXED_VARIABLES = {"LC_ALL": "C.UTF-8", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1"}
+
+
+class Channel(Protocol):
+    """The standard input and output of a running Python."""
+
+    def send(self, data: bytes) -> None:
+        """Raises OSError if the process has gone."""
+
+    def receive(self, timeout: float) -> bytes:
+        """Some output, or b"" at its end. Raises TimeoutError."""
+
+    def log(self) -> str:
+        """The end of what the process wrote to standard error."""
+
+    def close(self) -> None:
+        """End the process and all that it started. Safe to repeat, and to call from another thread."""
+
+
+class Environment(Protocol):
+    """An installed build."""
+
+    @property
+    def backend(self) -> str: ...
+
+    @property
+    def key(self) -> str | None:
+        """Identifies the content on any machine. None if it can change unseen, as an attached install can."""
+
+    @property
+    def machine(self) -> str:
+        """Changes when what the probe would report about the build might, as with a new GPU."""
+
+    @property
+    def location(self) -> str | None:
+        """What finds this install again, where its id alone does not."""
+
+    def start(self, code: str, memory_bytes: int, gpu: bool) -> Channel:
+        """Run `python -c code`. A cell may use `memory_bytes`, and the GPU if `gpu`. Raises Broken."""
+
+    def with_packages(self, folder: Path) -> "Environment":
+        """The same install, whose scripts may also import what is in this folder. Raises Broken."""
+
+
+class Backend(Protocol):
+    def pending_work(self, build: Build, extra: str | None) -> str | None:
+        """What `provision` would fetch, with its size, or None if there is nothing to do."""
+
+    def provision(self, build: Build, extra: str | None, say: Say) -> Environment:
+        """The build, with an optional set of packages such as "torch". Raises Unavailable or Broken."""

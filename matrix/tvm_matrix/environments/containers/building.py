@@ -1,0 +1,77 @@
+"""What both ways of making an image share: names, logs, and a folder to gather files in."""
+
+import contextlib
+import re
+import shutil
+from collections import deque
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from uuid import uuid4
+
+from filelock import FileLock
+
+from tvm_matrix.catalog.config import REPOSITORY
+from tvm_matrix.catalog.index import redact
+from tvm_matrix.environments.containers.engine import failing_as
+from tvm_matrix.errors import Broken
+from tvm_matrix.files import cache_folder
+
+_SHOWN_LINES = 25
+
+
+def image_name(tag: str) -> str:
+    return f"{REPOSITORY}:{tag}"
+
+
+class BuildLog:
+    """A file with the output of a build, less any password."""
+
+    def __init__(self, tag: str) -> None:
+        self._path = cache_folder() / "logs" / f"{tag}.log"
+        self._tail: deque[str] = deque(maxlen=_SHOWN_LINES)
+
+    def write(self, pieces: Iterable[str]) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._path.open("w", encoding="utf-8", errors="replace", buffering=1) as file:
+            for line in _whole_lines(pieces):
+                if text := redact(re.sub(r"\x1b\[[0-9;]*m", "", line)).rstrip():
+                    self._tail.append(text[-500:])
+                    print(text, file=file)
+
+    def failure(self) -> Broken:
+        return Broken("\n".join([f"The image did not build. The end of its log, {self._path}:", *self._tail]))
+
+
+def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
+    """A password may be split between two pieces."""
+    rest = ""
+    for piece in pieces:
+        *whole, rest = (rest + piece).split("\n")
+        yield from whole
+    yield rest
+
+
+@contextlib.contextmanager
+def staging() -> Iterator[Path]:
+    """A folder on the disk of the package caches, so that their files are linked and not copied."""
+    folder = cache_folder() / "staging" / uuid4().hex
+    with failing_as("Could not gather the image's files"):
+        for remains in abandoned_staging():
+            shutil.rmtree(remains, ignore_errors=True)
+        (folder / "files").mkdir(parents=True)
+        try:
+            with FileLock(folder / "lock"):
+                yield folder / "files"
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def abandoned_staging() -> list[Path]:
+    """The folders of runs that were killed."""
+    found = []
+    for lock in cache_folder().glob(f"staging/{'[0-9a-f]' * 32}/lock"):
+        with contextlib.suppress(OSError):
+            if any(lock.with_name("files").iterdir()):
+                with FileLock(lock, timeout=0):
+                    found.append(lock.parent)
+    return found

@@ -1,0 +1,55 @@
+"""The cache folder, content digests and writes that are never seen half done."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+import platformdirs
+
+PACKAGE = Path(__file__).parent
+# The repository, where the package is installed from it in place. A wheel has its files in `data/`.
+CHECKOUT = PACKAGE.parent.parent
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("TVM_MATRIX_CACHE")
+    return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_cache_path("tvm-matrix")
+
+
+def digest(*parts: object) -> str:
+    """A hash of bytes, text and JSON-like values, in which no two different lists of parts agree."""
+    state = hashlib.sha256()
+    for part in parts:
+        data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True, default=str).encode()
+        state.update(len(data).to_bytes(8, "big"))
+        state.update(data)
+    return state.hexdigest()[:32]
+
+
+def code_digest(*paths: Path) -> str:
+    """A hash of Python files, and of those in the given folders."""
+    files = [file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]
+    return digest(*(file.read_bytes() for file in files))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write to a new file that takes the place of `path` only when it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.part")
+    try:
+        with draft.open("xb") as stream:
+            yield stream
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode("utf-8", "replace"))

@@ -1,0 +1,125 @@
+"""`compare` and `check`."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from tvm_matrix.comparing import comparison as comparing
+from tvm_matrix.comparing import gate as gating
+from tvm_matrix.comparing.changes import Change
+from tvm_matrix.comparing.confirm import Reruns, confirm
+from tvm_matrix.comparing.notes import release_notes
+from tvm_matrix.comparing.waivers import WAIVERS_FILE, read_waivers
+from tvm_matrix.errors import BadInput
+from tvm_matrix.interface.arguments import Place, Places, path, paths, text
+from tvm_matrix.options import DEFAULT_OUT
+from tvm_matrix.output.notes import require_own_folder, write_gate, write_notes
+from tvm_matrix.render.gate import gate_notes, notes_text
+from tvm_matrix.render.notes.summary_markdown import NOTES_PAGE
+from tvm_matrix.render.notes.text import safe_link
+from tvm_matrix.results.opening import load_report
+from tvm_matrix.runner.progress import Progress
+from tvm_matrix.runner.settings import available_cores
+from tvm_matrix.store.locking import claim_folder
+from tvm_matrix.suites.discover import user_folders
+
+
+@dataclass(frozen=True)
+class Compared:
+    headline: str
+    # What the command prints.
+    text: str
+    # One for each pair of cells, the unchanged ones too.
+    changes: tuple[Change, ...]
+
+    @property
+    def regressions(self) -> tuple[Change, ...]:
+        return tuple(change for change in self.changes if change.kind == "regression")
+
+
+@dataclass(frozen=True)
+class Checked(Compared):
+    # The command's exit status.
+    status: int
+
+    @property
+    def passed(self) -> bool:
+        return self.status == 0
+
+
+def compare(
+    old: str,
+    new: str,
+    *,
+    results: Place | None = None,
+    out: Place | None = None,
+    link: str | None = None,
+    reruns: int = 0,
+    jobs: int | None = None,
+    cases: Places = None,
+    progress: Progress | None = None,
+) -> Compared:
+    """What changed between two builds. With `out`, also write the notes to that folder."""
+    ids, again = (text("old", old), text("new", new)), _reruns(reruns, jobs, cases, progress)
+    page = NOTES_PAGE if link is None else _page_address(text("link", link))
+    if results is None:
+        sides = comparing.sides_with_published(DEFAULT_OUT, ids)
+    else:
+        sides = comparing.sides_of(load_report(Path(results), with_logs=False))
+    where = f"{DEFAULT_OUT} or the published results" if results is None else str(results)
+    comparison = comparing.compare(*(comparing.find_side(sides, name, where) for name in ids))
+    if out is not None:
+        require_own_folder(Path(out))
+    if reruns:
+        comparison = confirm(comparison, again)
+    notes = release_notes(comparison)
+    if out is not None:
+        write_notes(Path(out), notes, page)
+    return Compared(notes.verdict, notes_text(notes), comparison.changes)
+
+
+def check(
+    folder: Place,
+    baseline: Place,
+    *,
+    waivers: Place | None = None,
+    out: Place | None = None,
+    reruns: int = 2,
+    max_slowdown: float | None = None,
+    jobs: int | None = None,
+    cases: Places = None,
+    progress: Progress | None = None,
+) -> Checked:
+    """Whether a cell that worked in the baseline fails now. With `out`, also write the report there."""
+    if max_slowdown is not None and not 1 <= max_slowdown < math.inf:
+        raise BadInput(
+            f"--max-slowdown: {max_slowdown:g} is not a ratio from 1 up. For 20% slower, give 1.2."
+        )
+    usual = (Path(baseline, WAIVERS_FILE), Path(WAIVERS_FILE))
+    file = path(waivers) or next(filter(Path.exists, usual), None)
+    waived, again = read_waivers(file) if file else (), _reruns(reruns, jobs, cases, progress)
+    run, accepted = (load_report(Path(place), with_logs=False) for place in (folder, baseline))
+    if out is not None:
+        require_own_folder(Path(out))
+        claim_folder(Path(out))
+    gate = gating.check(run, accepted, waived, again, max_slowdown)
+    notes = gate_notes(gate)
+    if out is not None:
+        write_gate(Path(out), gate, notes)
+    return Checked(notes.verdict, notes_text(notes), tuple(gate.changes), gate.status)
+
+
+def _page_address(link: str) -> str:
+    address = safe_link(link.strip().partition("#")[0])
+    if address is None:
+        raise BadInput(f"--link: '{link}' is not an address that starts with https://")
+    return address
+
+
+def _reruns(count: int, jobs: int | None, cases: Places, progress: Progress | None) -> Reruns:
+    if count < 0 or (jobs is not None and jobs < 1):
+        raise BadInput("reruns must be 0 or more, and jobs 1 or more")
+    roots = paths(cases)
+    for root in roots:
+        user_folders(root)
+    return Reruns(count, jobs or available_cores(), roots, progress or Progress())

@@ -1,0 +1,168 @@
+"""Turns observations into cells, and a record into results."""
+
+from collections.abc import Iterable
+from dataclasses import astuple, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tvm_matrix.catalog.builds import release_order
+from tvm_matrix.files import code_digest, digest
+from tvm_matrix.judge import cuda_errors, messages
+from tvm_matrix.judge.drift import with_replacement
+from tvm_matrix.judge.outcome import Decision, capture_of, decide
+from tvm_matrix.judge.patterns import found_in
+from tvm_matrix.model import (
+    FAILURES,
+    REMEDY_WORDS,
+    BuildInfo,
+    CaseInfo,
+    Caveat,
+    Cell,
+    CellKey,
+    Expectation,
+    Observation,
+    Reason,
+    Record,
+    Results,
+    Symptom,
+)
+
+PENDING = Observation(
+    ending="unavailable",
+    detail="Its shard's results are missing. Run that shard, and merge again.",
+    reason=Reason(code="lost-shard"),
+)
+
+
+@cache
+def rules_digest() -> str:
+    return code_digest(Path(__file__).parent)
+
+
+def judge_record(record: Record) -> Results:
+    pending = {} if record.shard else dict.fromkeys(record.pending, PENDING)
+    observations = {**pending, **record.observations}
+    cells = (
+        judge_cell(key, record.cases[key.case], record.expectations[key.case], record.builds[key.build], seen)
+        for key, seen in observations.items()
+    )
+    cases = (record.cases[case] for case in {key.case for key in observations})
+    results = in_order(record.builds.values(), cases, cells)
+    return results.model_copy(
+        update={"shard": record.shard, "pending": len(pending), "judge": rules_digest()}
+    )
+
+
+def in_order(builds: Iterable[BuildInfo], cases: Iterable[CaseInfo], cells: Iterable[Cell]) -> Results:
+    """Builds oldest first, cases by id, and cells row by row."""
+    ordered = sorted(builds, key=release_order)
+    column = {build.id: index for index, build in enumerate(ordered)}
+    return Results(
+        format=1,
+        builds=tuple(ordered),
+        cases=tuple(sorted(cases, key=lambda case: case.id)),
+        cells=tuple(
+            sorted(
+                cells, key=lambda cell: (cell.case, column[cell.build], cell.frontend != "relay", cell.target)
+            )
+        ),
+    )
+
+
+def judge_cell(
+    key: CellKey, case: CaseInfo, expectation: Expectation, build: BuildInfo, observation: Observation
+) -> Cell:
+    decision = decide(case, expectation, observation)
+    if observation.script:
+        decision = with_replacement(decision, build)
+    fields: dict[str, Any] = {"message": decision.message}
+    if decision.outcome in FAILURES or (decision.outcome == "pass" and case.invalid):
+        fields = _message_fields(key, case, expectation, observation, decision)
+    if decision.outcome == "timeout" and "-O0" in (build.optimisation or ""):
+        fields["message"] += " The build is unoptimised, and an optimised one might finish in time."
+    if decision.outcome in FAILURES or (decision.outcome == "pass" and case.invalid):
+        text = "\n".join([decision.message, *filter(None, astuple(capture_of(observation)))])
+        known = (caveat.text for caveat in build.caveats if _explains(caveat, key, case, decision, text))
+        fields["caveat"] = next(known, None)
+        if case.symptom and decision.outcome in FAILURES:
+            fields["symptom"] = _shows(case.symptom, key, observation, decision, text)
+    if observation.needed and decision.outcome in ("pass", "compiled"):
+        needs = _what_it_needed(key, case, expectation, build, observation)
+        fields |= {"needed": observation.needed, "message": f"{decision.message} {needs}".lstrip()}
+    notes = (case.note if decision.outcome in ("pass", "wrong") else None, decision.note)
+    return Cell(
+        **key._asdict(),
+        **fields,
+        outcome=decision.outcome,
+        stage=None if decision.outcome in ("n/a", "not-run") else observation.stage,
+        mismatch=decision.mismatch,
+        note=" ".join(filter(None, notes)) or None,
+        flaky=observation.flaky,
+        cubin_bytes=observation.cubin_bytes,
+        seconds=observation.seconds,
+        reason=decision.reason or observation.reason,
+        provenance=observation.provenance,
+        metrics=observation.timing.metrics if observation.timing else None,
+        timing=observation.timing,
+    )
+
+
+def _what_it_needed(
+    key: CellKey, case: CaseInfo, expectation: Expectation, build: BuildInfo, observation: Observation
+) -> str:
+    needs = f"It needed {', and '.join(REMEDY_WORDS[remedy] for remedy in observation.needed)}."
+    first = observation.first and judge_cell(key, case, expectation, build, observation.first)
+    return f"{needs} Without that: {first.message}" if first and first.outcome in FAILURES else needs
+
+
+def _message_fields(
+    key: CellKey, case: CaseInfo, expectation: Expectation, observation: Observation, decision: Decision
+) -> dict[str, Any]:
+    capture = capture_of(observation)
+    if case.kind == "script" and observation.ending == "signal":
+        capture = replace(capture, stdout="")  # its last print is no message of TVM's
+    facts = expectation.facts.get(key.frontend) or messages.derive_facts(capture, expectation.nodes)
+    valid = not case.invalid and (expectation.outputs is not None or observation.reference is not None)
+    assessment = messages.assess(capture, facts, valid)
+    signature = assessment.signature
+    if cause := cuda_errors.essence(capture.exception_text):
+        # The grade is still that of the whole message.
+        signature = messages.assess(replace(capture, exception_text=cause), facts).signature
+    if decision.message:
+        # With no message from TVM, all that is known of the cause is the operators and what went wrong.
+        aspect = decision.mismatch.aspect if decision.mismatch else observation.ending
+        signature = digest(aspect, case.operators or case.id)[: len(signature)]
+    return {
+        "grade": assessment.grade,
+        "criteria": assessment.criteria,
+        "credit": assessment.credit,
+        "message": decision.message or cause or assessment.essential,
+        "signature": signature,
+    }
+
+
+def _explains(caveat: Caveat, key: CellKey, case: CaseInfo, decision: Decision, text: str) -> bool:
+    return (
+        caveat.frontend in (None, key.frontend)
+        # Only its own words show that a fault of the build, and not TVM, refused an invalid program.
+        and (decision.outcome in FAILURES or caveat.pattern is not None)
+        and (not caveat.outcomes or decision.outcome in caveat.outcomes)
+        and (not caveat.operators or not set(caveat.operators).isdisjoint(case.operators))
+        and _found(caveat.pattern, text, f"caveat of {key.build}")
+    )
+
+
+def _shows(symptom: Symptom, key: CellKey, observation: Observation, decision: Decision, text: str) -> bool:
+    # Reports do not tell these two apart.
+    alike = {symptom.outcome, decision.outcome} == {"error", "unsupported"}
+    return (
+        (alike or symptom.outcome == decision.outcome)
+        and symptom.stage in (None, observation.stage)
+        and symptom.frontend in (None, key.frontend)
+        and _found(symptom.pattern, text, f"symptom of {key.case}")
+    )
+
+
+def _found(pattern: str | None, text: str, owner: str) -> bool:
+    return pattern is None or found_in(pattern, [text], owner)

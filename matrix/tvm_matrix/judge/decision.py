@@ -1,0 +1,16 @@
+"""What the judge makes of an observation."""
+
+from typing import NamedTuple
+
+from tvm_matrix.model import Mismatch, Outcome, Reason
+
+
+class Decision(NamedTuple):
+    outcome: Outcome
+    # Set where it says more than TVM's own message would.
+    message: str = ""
+    mismatch: Mismatch | None = None
+    # Set where the judge has one of its own.
+    reason: Reason | None = None
+    # What a reader should know before relying on the outcome.
+    note: str | None = None

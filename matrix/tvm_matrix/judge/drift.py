@@ -1,0 +1,52 @@
+"""Tells when a script stopped at a name, keyword or spelling of another release."""
+
+import re
+
+from tvm_matrix import names
+from tvm_matrix.judge.decision import Decision
+from tvm_matrix.model import BuildInfo, Observation, Raised, Reason, ScriptRun
+
+# Attributes of TVM's objects: the new word, and a name that only the releases with that word have.
+RENAMED_ATTRIBUTES = {
+    "asnumpy": ("numpy", "tvm.cuda"),
+    "get_source": ("inspect_source", "tvm.runtime.tensor"),
+    "imported_modules": ("imports", "tvm.runtime.tensor"),
+    "get_block": ("get_sblock", "tvm.s_tir"),
+    "struct_info": ("ty", "tvm.relax.AnyType"),
+}
+_NO_ATTRIBUTE = re.compile(r"object has no attribute '?(\w+)")
+_OLD_TARGET = re.compile(r"CLI target string form|Cannot parse target string")
+_OLD_DEVICE = re.compile(r"Unknown device:? '?(llvm|c|stackvm)\b")
+
+
+def drift(raised: Raised, observation: Observation, run: ScriptRun) -> Decision | None:
+    """What is not told by a missing name in the script's own code."""
+    if run.act == "unpack" and observation.stage == "import":
+        message = "The script unpacks what TVM returned, and this release returns another number of values."
+        return Decision("n/a", message, reason=Reason(code="old-form"))
+    if (
+        run.act == "attribute"
+        and (found := _NO_ATTRIBUTE.search(raised.text))
+        and found[1] in RENAMED_ATTRIBUTES
+    ):
+        message = f"This release has no .{found[1]}; use .{RENAMED_ATTRIBUTES[found[1]][0]}."
+        return Decision("n/a", message, reason=Reason(code="missing-name", name=f".{found[1]}"))
+    if _OLD_TARGET.search(raised.text):
+        message = (
+            'This release takes a target with options only as a dict, as in {"kind": "llvm", "mcpu": …}.'
+        )
+        return Decision("n/a", message, reason=Reason(code="old-form", name="tvm.target.Target"))
+    if found := _OLD_DEVICE.search(raised.text):
+        message = f'This release has no device "{found[1]}"; use "cpu".'
+        return Decision("n/a", message, reason=Reason(code="old-form", name="tvm.device"))
+    return None
+
+
+def with_replacement(decision: Decision, build: BuildInfo) -> Decision:
+    """Says what to write in place of a missing name, where upstream's releases tell."""
+    reason, record = decision.reason, names.releases().get(build.release or "")
+    if not (record and reason and reason.code == "missing-name" and reason.name) or reason.name[0] == ".":
+        return decision
+    found = names.lacked(reason.name, reason.keyword, record).replacement
+    name = f"the keyword {reason.keyword} of {reason.name}" if reason.keyword else reason.name
+    return decision._replace(message=f"This release lacks {name}; {found}.") if found else decision

@@ -1,0 +1,167 @@
+"""Decides a cell's outcome from what was observed."""
+
+import re
+from functools import partial
+from typing import assert_never
+
+from tvm_matrix.judge import cuda_errors, messages
+from tvm_matrix.judge.decision import Decision as Decision
+from tvm_matrix.judge.missing_names import (
+    is_about_its_own_names,
+    missing_name,
+    misspelt_name,
+    raised_for_the_case,
+)
+from tvm_matrix.judge.outputs import decide_outputs
+from tvm_matrix.judge.patterns import found_in
+from tvm_matrix.judge.scripts import decide_script
+from tvm_matrix.judge.simulated import decide_simulated
+from tvm_matrix.model import CaseInfo, Expectation, Observation, Raised, Reason
+
+# Exceptions that speak of the machine, whoever raised them.
+_ENVIRONMENT_FAULT = re.compile(
+    r"No module named '(?!tvm)|No space left on device|Disk quota exceeded|Too many open files"
+    r"|Read-only file system|can't start new thread|Resource temporarily unavailable"
+)
+
+
+def capture_of(observation: Observation) -> messages.Capture:
+    raised = observation.raised or Raised(type="", text="")
+    return messages.Capture(
+        exception_type=raised.type,
+        exception_text=raised.text,
+        traceback=raised.traceback,
+        stdout=observation.stdout,
+        stderr=observation.stderr,
+        signal=observation.signal,
+    )
+
+
+def decide(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    if observation.simulation:
+        plainly = partial(_decide, case, expectation)
+        return decide_simulated(case, observation, observation.simulation, plainly)
+    return _decide(case, expectation, observation)
+
+
+def _decide(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    if observation.script:
+        return decide_script(case, expectation, observation, observation.script, _decide_plainly)
+    return _decide_plainly(case, expectation, observation)
+
+
+def _decide_plainly(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    if expectation.no_oracle:
+        returned = observation.ending == "returned"
+        if returned or (
+            expectation.doubtful_inputs and (observation.stage == "run" or observation.ending == "memory")
+        ):
+            did = (
+                "ran without an error"
+                if returned
+                else "compiled"
+                if observation.stage == "run"
+                else "stopped"
+            )
+            message = f"It {did}, but was not judged. {expectation.no_oracle}"
+            return Decision("not-run", message, reason=Reason(code="no-oracle"))
+    match observation.ending:
+        case "returned":
+            return _returned(case, expectation, observation)
+        case "raised":
+            return _raised(case, expectation, observation)
+        case "compiled":
+            return _compiled(observation)
+        case "signal" | "exit" if observation.stage is None:
+            return Decision("broken", "The cell's process ended before the case began.")
+        case "signal" if fault := _machine_fault(observation, observation.stderr):
+            # TVM aborts when CUDA fails in a destructor.
+            return Decision("broken", f"The environment failed, with {fault}.")
+        case "signal":
+            return Decision("crash")
+        case "exit":
+            return Decision(
+                "crash", f"The process exited with status {observation.exit_code}, and no result."
+            )
+        case "memory":
+            return Decision("crash", f"Killed at the memory limit of {observation.detail}.")
+        case "timeout":
+            return Decision("timeout", f"Not finished after {observation.detail}.")
+        case "absent":
+            return Decision("n/a", observation.detail)
+        case "unavailable":
+            return Decision("not-run", observation.detail)
+        case "harness":
+            return Decision("broken", observation.detail)
+        case other:
+            assert_never(other)
+
+
+def _compiled(observation: Observation) -> Decision:
+    built = "The CUDA kernels compiled."
+    if not observation.cubin_bytes:
+        built = "It compiled, with no CUDA kernel: TVM folded the program, or left it to run on the host."
+    why = f"the GPU is not usable. {observation.detail}" if observation.detail else "there is no GPU."
+    return Decision("compiled", f"{built} Nothing ran, because {why}")
+
+
+def _returned(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    if case.invalid:
+        return Decision("wrong", "The program is invalid, and TVM accepted it.")
+    if case.kind == "script":
+        return Decision("pass")
+    try:
+        return decide_outputs(case, expectation, observation)
+    except (ValueError, TypeError) as error:
+        return Decision("broken", f"The stored outputs cannot be read: {error}")
+
+
+def _machine_fault(observation: Observation, text: str) -> str | None:
+    """CUDA answers an impossible size as it does a full card. Only the simulator tells them apart."""
+    findings = observation.simulation.findings if observation.simulation else ()
+    if any(finding.kind == "impossible-size" for finding in findings):
+        return None
+    found = cuda_errors.MACHINE_FAULT.search(text)
+    return found.group() if found else None
+
+
+def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    raised = observation.raised
+    if raised is None:
+        return Decision("broken", "The exception was not recorded.")
+    capture, reason = capture_of(observation), expectation.reason
+    as_declared = bool(case.invalid and reason and _says(case, reason, capture))
+    if not as_declared:
+        raised = raised_for_the_case(raised, observation)
+    line = f"{raised.type}: {raised.text.strip()[:300]}"
+    if case.kind == "script" and not observation.simulation and cuda_errors.NO_DEVICE.search(raised.text):
+        message = f"The script needs a CUDA device. --target cuda-sim gives it a simulated one. {line}"
+        return Decision("not-run", message, reason=Reason(code="needs-cuda"))
+    if _ENVIRONMENT_FAULT.search(raised.text) or _machine_fault(observation, raised.text):
+        return Decision("broken", f"The environment failed. {line}")
+    if raised.origin == "probe" or observation.stage is None:
+        return Decision("broken", f"The harness failed. {line}")
+    if raised.origin == "case":
+        # Python refuses a bad call to a function of TVM before it enters that function.
+        if as_declared and raised.type == "TypeError":
+            return Decision("pass")
+        return _raised_by_the_case(case, raised, line)
+    if as_declared or (case.invalid and reason is None):
+        return Decision("pass")
+    return Decision("unsupported" if messages.says_unsupported(capture) else "error")
+
+
+def _raised_by_the_case(case: CaseInfo, raised: Raised, line: str) -> Decision:
+    if not is_about_its_own_names(raised, case) and (missing := missing_name(raised)):
+        return Decision("n/a", f"This release lacks what the case uses. {line}", reason=missing)
+    if name := misspelt_name(raised):
+        return Decision("broken", f"The case uses {name}, which no release of TVM is known to have. {line}")
+    if case.kind == "script" and raised.type == "AssertionError":
+        return Decision("wrong", f"The script's own check failed. {line}")
+    if case.kind == "script" and raised.type == "SystemExit":
+        return Decision("error", f"The script reported a failure. {line}")
+    return Decision("broken", f"The case's own code failed. {line}")
+
+
+def _says(case: CaseInfo, pattern: str, capture: messages.Capture) -> bool:
+    return found_in(pattern, messages.statements(capture), f"reason of {case.id}")

@@ -1,0 +1,104 @@
+"""Judges the outputs of a program that ran, in each draw of its inputs."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tvm_matrix.judge.decision import Decision
+from tvm_matrix.judge.numeric import Tolerance, ToleranceOf, errors, is_float, magnitudes, mismatches
+from tvm_matrix.judge.rounding import EXACT_OPERATORS
+from tvm_matrix.model import CaseInfo, Draw, Expectation, Mismatch, Noise, Observation, Reason, Tensor, Value
+from tvm_matrix.values import to_array
+
+# With no tolerance given, the absolute one is at most this part of the largest expected value.
+_PART_OF_LARGEST = 1e-3
+# Noise beyond this part of the mean expected value would let a wrong result through.
+_SWAMPED = 0.5
+# TVM sums in order, and PyTorch in blocks, which rounds less.
+_TIMES_EAGER_ERROR = 16
+
+
+def decide_outputs(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    draws, actual = _draws(expectation, observation), (observation.outputs, *observation.further)
+    if not draws or observation.outputs is None or len(actual) < len(draws):
+        return Decision("broken", "There are no outputs to compare.")
+    pairs = [(draw, outputs or ()) for draw, outputs in zip(draws, actual, strict=False)]
+    found = [
+        _placed(case, mismatch, number)
+        for number, (draw, outputs) in enumerate(pairs)
+        for mismatch in mismatches(draw.outputs, outputs, tolerances(expectation, draw.noise))
+    ]
+    if found:
+        mismatch = min(found, key=lambda mismatch: mismatch.aspect == "rounding")
+        lead = "Outside the tolerance by" if mismatch.aspect == "rounding" else "Wrong"
+        return Decision("wrong", f"{lead} {mismatch.summary}", mismatch)
+    if not expectation.scaled:
+        return Decision("pass")
+    if any(_only_noise_allows(expectation, *pair) for pair in pairs):
+        message = (
+            "It ran, but was not judged: rounding alone changes this model's outputs by half their size."
+        )
+        return Decision("not-run", message, reason=Reason(code="no-oracle"))
+    largest = max(
+        (float(errors(*arrays).max()) for draw, got in pairs for arrays in _unequal(draw, got)), default=0
+    )
+    return Decision("pass", f"The largest error is {largest:.2g}." if largest else "")
+
+
+def tolerances(expectation: Expectation, noise: Sequence[Noise] | None) -> ToleranceOf:
+    """The case's own or, where it gives none, those that suit each output."""
+
+    def tolerance_of(output: int, wanted: NDArray[Any]) -> Tolerance:
+        if not expectation.scaled:
+            return Tolerance(expectation.rtol, expectation.atol)
+        own = noise[output] if noise and output < len(noise) else None
+        sizes = magnitudes(wanted) if is_float(wanted) else np.zeros(0)
+        # Attention masks hold huge values, which say nothing of the other entries.
+        sizes = sizes[(sizes > 0) & (sizes < 1e30)]
+        atol = expectation.atol
+        if sizes.size:
+            atol *= max(1.0, float(np.quantile(sizes, 0.1)))
+        # Small outputs may be all that a cancellation left. Only measured noise tells that apart.
+        if sizes.size and own:
+            atol = min(atol, max(_PART_OF_LARGEST, expectation.rtol) * float(sizes.max()))
+        return Tolerance(expectation.rtol, atol, own)
+
+    return tolerance_of
+
+
+def _draws(expectation: Expectation, observation: Observation) -> list[Draw]:
+    if expectation.outputs is not None:
+        return [Draw(outputs=expectation.outputs, noise=expectation.noise), *expectation.further]
+    if observation.reference is None:
+        return []
+    noise = tuple(
+        Noise(largest=_TIMES_EAGER_ERROR * own.largest, mean=_TIMES_EAGER_ERROR * own.mean)
+        for own in observation.reference_error
+    )
+    return [Draw(outputs=observation.reference, noise=noise or None)]
+
+
+def _placed(case: CaseInfo, mismatch: Mismatch, draw: int) -> Mismatch:
+    aspect, summary = mismatch.aspect, mismatch.summary
+    if aspect == "rounding" and case.operators and EXACT_OPERATORS.issuperset(case.operators):
+        aspect, summary = "values", summary.replace(aspect, "values", 1)
+    summary += f" (in draw {draw + 1} of the inputs)" * bool(draw)
+    return mismatch.model_copy(update={"aspect": aspect, "summary": summary, "draw": draw})
+
+
+def _unequal(draw: Draw, actual: Sequence[Value]) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    for wanted, got in zip(draw.outputs, actual, strict=True):
+        if wanted != got and isinstance(wanted, Tensor) and isinstance(got, Tensor):
+            yield to_array(wanted), to_array(got)
+
+
+def _only_noise_allows(expectation: Expectation, draw: Draw, actual: Sequence[Value]) -> bool:
+    """Whether an output is far off, and passes only because the noise is as large as the output itself."""
+    for wanted, got in _unequal(draw, actual):
+        if is_float(wanted):
+            excess = np.maximum(errors(wanted, got) - expectation.atol, 0)
+            if excess.mean() > _SWAMPED * magnitudes(wanted).mean():
+                return True
+    return False

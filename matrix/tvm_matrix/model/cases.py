@@ -1,0 +1,154 @@
+"""A case: its program, and what should come of it."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from pydantic import Field
+
+from tvm_matrix.model.importers import IMPORTERS, ProgramKind
+from tvm_matrix.model.remedies import Remedy
+from tvm_matrix.model.saved_files import SavedContent, SavedFile
+from tvm_matrix.model.scripts import Input as Input
+from tvm_matrix.model.scripts import Route, Script
+from tvm_matrix.model.targets import HOST_TARGET, TARGETS, Target
+from tvm_matrix.model.words import FRONTENDS, Frontend, Frozen, Noise, Pattern, Stage, Value
+
+_NAMES_A_GPU = re.compile("cuda|gpu|nvidia|nvptx", re.IGNORECASE)
+
+
+class Facts(Frozen):
+    """What a good message would mention. A value may give alternatives, as in "24|4, 6"."""
+
+    op: str | None = None
+    names: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    line: int | None = None
+
+
+class NodeFacts(Frozen):
+    """One ONNX node, from which facts are derived for a case that declares none."""
+
+    op: str
+    names: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+
+
+class Symptom(Frozen):
+    """How a report said that the case fails. Fields that are left out match anything."""
+
+    outcome: Literal["wrong", "error", "unsupported", "crash", "timeout"]
+    stage: Stage | None = None
+    pattern: Pattern | None = None
+    frontend: Frontend | None = None
+
+
+class CaseInfo(Frozen):
+    id: str
+    suite: str
+    report: str | None = None
+    title: str = ""
+    tags: tuple[str, ...] = ()
+    operators: tuple[str, ...] = ()
+    frontends: tuple[Frontend, ...] = FRONTENDS
+    kind: ProgramKind = "onnx"
+    invalid: bool = Field(False, description="TVM should refuse the program.")
+    edition: str | None = Field(None, description="The onnx release of a conformance case.")
+    symptom: Symptom | None = None
+    note: str | None = Field(None, description="A doubt about the expectation, such as oracles that differ.")
+    digest: str = Field("", description="Changes when the program or its inputs change.")
+    selector: tuple[str, ...] = Field((), description="The tvm-matrix arguments that run this case.")
+    listing: dict[str, str] = Field(
+        {}, description="The start of the program, under `onnx` or each frontend, and of its `inputs`."
+    )
+    saved: SavedFile | None = None
+
+
+class Draw(Frozen):
+    """What one set of inputs should give."""
+
+    outputs: tuple[Value, ...]
+    noise: tuple[Noise, ...] | None = None
+
+
+class Expectation(Frozen):
+    """What should happen. With no `outputs`, a valid program brings its own reference or need only end."""
+
+    outputs: tuple[Value, ...] | None = None
+    rtol: float = 1e-4
+    atol: float = 1e-5
+    reason: Pattern | None = None
+    facts: dict[Frontend, Facts] = {}
+    nodes: tuple[NodeFacts, ...] = ()
+    # Why no output can be judged, for a valid program that has no oracle.
+    no_oracle: str | None = None
+    # With no_oracle: the inputs may be invalid, so a failing run says nothing about TVM.
+    doubtful_inputs: bool = False
+    # For a script: what the models that it hands to TVM should return, by their keys.
+    handed: dict[str, Expectation] = {}
+    # The keys of those that are invalid.
+    invalid_handed: tuple[str, ...] = ()
+    # No tolerance was given, so `atol` follows the size of each output, and `noise` is allowed on top.
+    scaled: bool = False
+    noise: tuple[Noise, ...] | None = None
+    # For the program's `further_inputs`.
+    further: tuple[Draw, ...] = ()
+
+
+class Tuning(Frozen):
+    trials: int
+    plan_size: int
+
+
+class Weights(Frozen):
+    """The file in the store of weights to which a model's external data refers."""
+
+    name: str
+    size: int
+
+
+class Program(Frozen):
+    """All that the probe is told of a case."""
+
+    kind: ProgramKind
+    inputs: tuple[Input, ...] = ()
+    model: str | None = None  # base64 of an ONNX protobuf
+    opsets: dict[str, int] = {}
+    sources: dict[Frontend, str] = {}
+    route: Route | None = None
+    tuning: Tuning | None = None
+    saved: SavedContent | None = None
+    # More draws of the inputs, of the same shapes, on which the compiled program runs too.
+    further_inputs: tuple[tuple[Input, ...], ...] = ()
+    weights: Weights | None = None
+    until: Literal["import", "compile"] | None = None  # the last stage, where the rest is of no interest
+    remedies: tuple[Remedy, ...] = ()  # set only for a retry
+    # Set for the script of a report, which is watched as it runs.
+    script: Script | None = None
+    # The oldest opset at which the model means the same. A build whose onnx is too old gets its newest.
+    least_opset: int | None = None
+
+    @property
+    def extra(self) -> str | None:
+        """The set of packages that it needs on top of a build."""
+        with_torch = self.script and "torch" in self.script.packages
+        return IMPORTERS["torch" if with_torch else self.kind].packages
+
+
+class Case(Frozen):
+    info: CaseInfo
+    expectation: Expectation
+    program: Program
+    timeout: float | None = None
+
+    def with_info(self, **fields: object) -> Case:
+        return self.model_copy(update={"info": self.info.model_copy(update=fields)})
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        if not IMPORTERS[self.program.kind].chooses_device:
+            return (HOST_TARGET,) if self.program.tuning or self.program.saved else TARGETS
+        # All that a target can do for a script is to offer it a device.
+        asks_for_one = any(_NAMES_A_GPU.search(source) for source in self.program.sources.values())
+        return (HOST_TARGET, "cuda-sim") if asks_for_one else (HOST_TARGET,)

@@ -1,0 +1,95 @@
+"""What the judge made of the observations."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from tvm_matrix.model import older_files
+from tvm_matrix.model.builds import BuildInfo, Provenance
+from tvm_matrix.model.cases import CaseInfo
+from tvm_matrix.model.observations import CellKey, Record
+from tvm_matrix.model.reasons import Reason, ReasonCode
+from tvm_matrix.model.remedies import Remedy
+from tvm_matrix.model.targets import Lane, Target
+from tvm_matrix.model.timings import Metrics, Timing
+from tvm_matrix.model.words import Frontend, Frozen, Outcome, Stage
+
+
+class Criterion(Frozen):
+    name: Literal["kind", "operator", "values", "place", "deliberate", "readable"]
+    met: bool | None = Field(description="Null where the criterion does not apply.")
+    evidence: str = Field(description="The text that met it, or what is missing.")
+
+
+class Mismatch(Frozen):
+    """Where an output first differs from the expected one."""
+
+    output: int
+    summary: str
+    expected: str
+    actual: str
+    aspect: str = Field(
+        default_factory=older_files.aspect_of_mismatch,
+        description="rounding, values, shape, dtype, structure, or count for a missing or extra output.",
+    )
+    largest_error: float | None = Field(None, description="Null where it is not a finite number.")
+    draw: int = Field(0, description="Which draw of the inputs showed it, counted from 0.")
+
+
+class Cell(Frozen):
+    case: str
+    build: str
+    frontend: Frontend
+    target: Target
+    outcome: Outcome
+    stage: Stage | None = None
+    grade: Annotated[int, Field(ge=0, le=4)] | None = None
+    message: str = Field("", description="The essential line, or why there is no verdict.")
+    criteria: tuple[Criterion, ...] = ()
+    credit: Literal["tvm", "onnx"] | None = Field(None, description="Who wrote the graded message.")
+    signature: str | None = Field(None, description="Equal for failures with the same cause.")
+    mismatch: Mismatch | None = None
+    symptom: bool | None = Field(None, description="Whether a failure is the one that was reported.")
+    caveat: str | None = Field(None, description="A known fault of the build explains the failure.")
+    note: str | None = None
+    needed: tuple[Remedy, ...] = Field((), description="It failed at first, and worked with these.")
+    flaky: bool = False
+    cubin_bytes: int | None = None
+    seconds: dict[Stage, float] = {}
+    reason: Reason | None = Field(default_factory=older_files.reason_of_cell)
+    provenance: Provenance | None = Field(None, description="Set for a cell that an earlier run measured.")
+    metrics: Metrics | None = Field(None, description="With --time: the medians of the default pipeline.")
+    timing: Timing | None = None
+
+    def has_reason(self, code: ReasonCode) -> bool:
+        return self.reason is not None and self.reason.code == code
+
+    @property
+    def lane(self) -> Lane:
+        return Lane(self.frontend, self.target)
+
+    @property
+    def key(self) -> CellKey:
+        return CellKey(self.case, self.build, self.frontend, self.target)
+
+
+class Results(Frozen):
+    """The content of results.json. Builds stand oldest release first."""
+
+    format: Literal[1]
+    builds: tuple[BuildInfo, ...]
+    cases: tuple[CaseInfo, ...]
+    cells: tuple[Cell, ...]
+    shard: str | None = None
+    pending: int = Field(0, description="Cells that are not-run because a shard was lost or cut off.")
+    judge: str | None = Field(None, description="Identifies the rules that gave these verdicts.")
+    observations: str | None = Field(None, description="Identifies the observations that were judged.")
+
+
+class Report(NamedTuple):
+    """Verdicts, with the observations behind them where those are at hand."""
+
+    results: Results
+    record: Record | None

@@ -1,0 +1,59 @@
+"""Which record holds a build's names."""
+
+from functools import cache
+
+from tvm_matrix.model import BuildInfo
+from tvm_matrix.names.record import Names, pack, unpack
+from tvm_matrix.names.shipped import releases
+from tvm_matrix.store import name_records
+from tvm_matrix.store.cache import Cache
+
+# Their Python names are those of the upstream tag, but for a few of its optional parts.
+REBUILDS = {"0.19-xtc": "0.19", "0.21-xtc": "0.21"}
+
+
+def names_of(build: BuildInfo | str) -> Names | None:
+    """None for a build whose names were never recorded.
+
+    An id means upstream's release, or else the build that last ran here under that id.
+    """
+    if isinstance(build, str):
+        return shipped_for(build) or by_key(_latest().get(_slot(build)))
+    return by_key(build.names) if build.names else shipped_for(build.id)
+
+
+def shipped_for(id: str) -> Names | None:
+    return releases().get(REBUILDS.get(id, id))
+
+
+def by_key(key: str | None) -> Names | None:
+    """A key is a release, or the digest of a record that was made here or came with results."""
+    if key is None or key in releases():
+        return releases().get(key or "")
+    data = name_records.kept(key)
+    return _unpacked(data) if data else None
+
+
+def keep(names: Names) -> str:
+    """Returns the key. Raises OSError."""
+    return name_records.keep(pack(names, level=9))
+
+
+def remember(id: str, key: str) -> None:
+    _latest().put(_slot(id), key)
+
+
+def _latest() -> Cache[str]:
+    return Cache("names-by-build", str)
+
+
+def _slot(id: str) -> str:
+    return id.encode().hex()[:200]
+
+
+@cache
+def _unpacked(data: bytes) -> Names | None:
+    try:
+        return unpack(data)
+    except ValueError:
+        return None

@@ -1,0 +1,106 @@
+"""Finds a project's Python files and notebooks, and parses them."""
+
+import ast
+import json
+import os
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tvm_matrix.errors import BadInput
+
+_SUFFIXES = (".py", ".pyi", ".ipynb")
+_OTHERS_CODE = ("pyvenv.cfg", "conda-meta", "python/tvm/__init__.py")
+# IPython's lines: %time x = f(), files = !ls, !pip install tvm, tvm.build?
+_TIMED_LINE = re.compile(r"^([ \t]*)%(?:time|timeit|prun)(?: +-[nr] *\d+| +-\w+)* +", re.MULTILINE)
+_MAGIC_LINE = re.compile(
+    r"^([ \t]*)(?:(?:[\w, ]+= *)?(?:!(?!=)|%\w)|\?|[\w.]+\?+ *$)((?:.*\\\n)*).*", re.MULTILINE
+)
+_PYTHON_CELLS = ("time", "timeit", "capture", "prun", "writefile", "file", "python", "python3")
+
+
+class Parsed(NamedTuple):
+    # By a notebook's cell number, from 1. A Python file is the one cell None.
+    cells: dict[int | None, ast.Module]
+    # Why the file, or a cell of it, was skipped.
+    problems: list[str]
+
+
+def project_files(paths: Sequence[Path]) -> list[Path]:
+    """Files as given, and those in folders, leaving out hidden folders, environments and copies of TVM."""
+    for path in paths:
+        if not path.exists():
+            raise BadInput(f"{path} does not exist.")
+    found = (file for path in paths for file in (_files_in(path) if path.is_dir() else [path]))
+    return list({os.path.realpath(file): file for file in found}.values())
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    unreadable: list[OSError] = []
+    for parent, folders, files in os.walk(folder, onerror=unreadable.append):
+        folders[:] = sorted(name for name in folders if not _is_others(Path(parent, name)))
+        paths = (Path(parent, name) for name in sorted(files) if name.lower().endswith(_SUFFIXES))
+        yield from (path for path in paths if not path.name.startswith("._") and not path.is_fifo())
+    yield from (Path(error.filename) for error in unreadable)
+
+
+def _is_others(folder: Path) -> bool:
+    hidden = folder.name.startswith(".") or folder.name in ("site-packages", "node_modules", "__MACOSX")
+    return hidden or any(os.path.exists(folder / mark) for mark in _OTHERS_CODE)
+
+
+def parse_file(path: Path) -> Parsed:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        return Parsed({}, [f"cannot be read: {error.strerror}"])
+    try:
+        return _notebook(data) if path.suffix.lower() == ".ipynb" else Parsed({None: parse(data)}, [])
+    except SyntaxError as error:
+        return Parsed({}, [_does_not_parse(error)])
+
+
+def parse(source: str | bytes) -> ast.Module:
+    """Raises SyntaxError for all that Python would not take."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source.removeprefix("\ufeff") if isinstance(source, str) else source)
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise SyntaxError(str(error) or "it is nested too deeply") from None
+
+
+def _does_not_parse(error: SyntaxError) -> str:
+    if "null bytes" in error.msg:
+        return "has NUL bytes, as UTF-16 text does, so Python would not run it"
+    return f"does not parse{f' at line {error.lineno}' if error.lineno else ''}: {error.msg}"
+
+
+def _notebook(data: bytes) -> Parsed:
+    try:
+        cells = enumerate(json.loads(data)["cells"], 1)
+        sources = {number: "".join(cell["source"]) for number, cell in cells if cell["cell_type"] == "code"}
+    except (ValueError, RecursionError) as error:
+        return Parsed({}, [f"is not JSON, as a notebook is: {error}"])
+    except (KeyError, TypeError):
+        return Parsed({}, ["is not a notebook of format 4"])
+    parsed = Parsed({}, [])
+    for number, source in sources.items():
+        try:
+            parsed.cells[number] = _cell(source)
+        except SyntaxError as error:
+            parsed.problems.append(f"cell {number} {_does_not_parse(error)}")
+    return parsed
+
+
+def _cell(source: str) -> ast.Module:
+    if magic := re.match(r"(\s*)%%(\w+).*", source):
+        source = magic[1] + source[magic.end() :] if magic[2] in _PYTHON_CELLS else ""
+    try:
+        return parse(source)
+    except SyntaxError:
+        source = re.sub(r"(?m)^(?:pip|conda|cd|ls) +[\w./~-].*", "", textwrap.dedent(source))
+        source = _TIMED_LINE.sub(r"\1", source)
+        return parse(_MAGIC_LINE.sub(lambda line: f"{line[1]}pass" + "\n" * line[2].count("\n"), source))

@@ -1,0 +1,233 @@
+"""What to write in place of a name that a build lacks."""
+
+from __future__ import annotations
+
+import tomllib
+from difflib import SequenceMatcher
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from tvm_matrix.names.places import places
+from tvm_matrix.names.record import Entry, Names
+from tvm_matrix.names.shipped import nearest_release, releases
+
+# From the surest: in the checked table; the same object or signature in another place; in the table as
+# what took over the job, with another interface; only a likeness.
+Basis: TypeAlias = Literal["renamed", "moved", "successor", "guess"]
+_DOUBT = {basis: place for place, basis in enumerate(get_args(Basis))}
+
+
+class Replacement(NamedTuple):
+    name: str
+    basis: Basis
+
+    @property
+    def sure(self) -> bool:
+        """Whether writing the one name for the other is all that the change asks."""
+        return self.basis in ("renamed", "moved")
+
+    def doubted(self, basis: Basis) -> Replacement:
+        return Replacement(self.name, max(self.basis, basis, key=_DOUBT.__getitem__))
+
+    def __str__(self) -> str:
+        words = {"successor": "its successor, with another interface, is {}", "guess": "perhaps {} (a guess)"}
+        return words.get(self.basis, "use {}").format(self.name)
+
+
+@cache
+def checked_table() -> dict[str, dict[str, list[str]]]:
+    sections = tomllib.loads(Path(__file__).with_name("replacements.toml").read_text("utf-8"))
+    return {
+        section: {old: [new] if isinstance(new, str) else new for old, new in rows.items()}
+        for section, rows in sections.items()
+    }
+
+
+@cache
+def replacement(name: str, build: Names) -> Replacement | None:
+    """A name that the build has, for one that it lacks. Follows the name from release to release."""
+    route = _route(name, build)
+    if not route or build.has(name) is not False:
+        return None
+    current, last_seen = Replacement(name, "renamed"), route[0]
+    for names in route[1:]:
+        if names.has(current.name) is False and (found := _step(current.name, last_seen, names)):
+            current = found.doubted(current.basis)
+        if names.has(current.name):
+            last_seen = names
+    return current if last_seen is build else None
+
+
+def keyword_replacement(function: str, keyword: str, build: Names) -> Replacement | None:
+    """The parameter of the build's function that stands for a keyword which it lacks."""
+    now = build.entry(function)
+    if not now or not now.parameters:
+        return None
+    if found := parameter_replacement(now, keyword):
+        return found
+    words = _words(now)
+    for names in _by_nearness(build):
+        before = _words(entry) if (entry := names.entry(function)) else []
+        if keyword in before:
+            place = before.index(keyword)
+            in_its_place = (
+                len(before) == len(words) and words[place] not in before and words[place].isidentifier()
+            )
+            return Replacement(words[place], "guess") if in_its_place else None
+    return None
+
+
+def parameter_replacement(function: Entry, keyword: str) -> Replacement | None:
+    """From the checked table, in either direction."""
+    words = _words(function)
+    for old, new in checked_table()["keywords"].items():
+        for one, others in ((old, new), *((word, [old]) for word in new)):
+            if one == keyword and (other := next((word for word in others if word in words), None)):
+                return Replacement(other, "renamed")
+    return None
+
+
+def _words(entry: Entry) -> list[str]:
+    return [word.rstrip("=") for word in entry.parameters or () if word[0] != "~"]
+
+
+def _by_nearness(build: Names) -> list[Names]:
+    """The releases up to the build, newest first, and then those after it."""
+    order = list(releases().values())
+    place = order.index(nearest_release(build))
+    return order[place::-1] + order[place + 1 :]
+
+
+def _route(name: str, build: Names) -> list[Names]:
+    """From the nearest release that has the name to the build."""
+    order = list(releases().values())
+    start = next((names for names in _by_nearness(build) if names.has(name)), None)
+    if start is None:
+        return []
+    first, last = order.index(start), order.index(nearest_release(build))
+    between = order[first : last + 1] if first <= last else order[last : first + 1][::-1]
+    return between if between[-1] is build else [*between, build]
+
+
+@cache
+def _step(name: str, old: Names, new: Names) -> Replacement | None:
+    """For a name that `old` has and `new` lacks."""
+    parent, _, word = name.rpartition(".")
+    parents = [] if new.has(parent) or "." not in parent else _parents(parent, old, new)
+    if rows := _rows(name, old, new):
+        # A row gives the usual name. Keep the module or class as it was written, where that works.
+        last, home = rows[0].name.rpartition(".")[2], new.lookup(rows[0].name).home
+        beside = (f"{owner}.{last}" for owner in (parent, *(one.name for one in parents)))
+        same = (one for one in beside if rows[0].sure and new.has(one) and new.lookup(one).home == home)
+        return rows[0]._replace(name=next(same, rows[0].name))
+    found = [
+        Replacement(f"{one.name}.{word}", "moved" if one.sure else "guess")
+        for one in parents
+        if new.has(f"{one.name}.{word}")
+    ]
+    if (home := old.lookup(name).home) and not any(one.sure for one in found):
+        found += _elsewhere(home, word, old, new)
+        found += _alike(name, next((one.name for one in parents if one.sure), parent), old, new)
+    return min(found, key=lambda one: not one.sure, default=None)
+
+
+def _parents(parent: str, old: Names, new: Names) -> list[Replacement]:
+    """A module may have been split in several."""
+    return [*filter(None, [_step(parent, old, new)]), *_rows(parent, old, new)]
+
+
+def _rows(name: str, old: Names, new: Names) -> list[Replacement]:
+    order = list(releases().values())
+    distance = order.index(nearest_release(new)) - order.index(nearest_release(old))
+    tables = (
+        _table_by_home(old, forward)
+        for forward in (True, False)
+        if distance == 0 or forward == (distance > 0)
+    )
+    return [one for table in tables for one in table.get(old.lookup(name).home, ()) if new.has(one.name)]
+
+
+@cache
+def _table_by_home(old: Names, forward: bool) -> dict[str, list[Replacement]]:
+    """By the object that a row is about, so that it holds under all of the object's names."""
+    sections: dict[str, Basis] = {"renamed": "renamed", **({"successors": "successor"} if forward else {})}
+    found: dict[str, list[Replacement]] = {}
+    for section, basis in sections.items():
+        for before, afters in checked_table()[section].items():
+            for one, other in ((before, after) if forward else (after, before) for after in afters):
+                if home := old.lookup(one).home:
+                    found.setdefault(home, []).append(Replacement(other, basis))
+    return found
+
+
+def _elsewhere(home: str, word: str, old: Names, new: Names) -> list[Replacement]:
+    """The same object under another of its names, or one just like it that has turned up."""
+    before, after = places(old), places(new)
+    kind = old.entries[home].kind
+    defined = home.replace(":", ".")
+    for other in sorted(before.bindings.get(home, ()), key=lambda name: (name != defined, len(name), name)):
+        there = new.lookup(other).home
+        if (
+            (other == defined or other.endswith("." + word))
+            and there in new.entries
+            and _is_same(home, old, there, new)
+            and there in after.usual
+        ):
+            return [Replacement(_called(there, word, new), "moved")]
+    if home not in before.by_word.get(word, ()):
+        return []
+    arrived = [
+        there
+        for there in sorted(after.by_word.get(word, set()) & new.entries.keys())
+        if new.entries[there].kind == kind and not any(map(old.has, after.bindings[there]))
+        if there in after.usual
+    ]
+    same = [there for there in arrived if _is_same(home, old, there, new)]
+    # Many functions are called `convert` or `main`, and take the same arguments.
+    sure = len(same) == 1 and kind != "value"
+    near = [there for there in arrived if _ratio(home, there) >= 0.75]
+    closest = max(same if sure else near, key=lambda there: _ratio(home, there), default=None)
+    return [Replacement(_called(closest, word, new), "moved" if sure else "guess")] if closest else []
+
+
+def _called(home: str, word: str, names: Names) -> str:
+    """The shortest name in a package that the object belongs to. Other modules only import it."""
+    known = places(names)
+    own = [name for name in known.bindings[home] if home.startswith(name.removesuffix("." + word))]
+    return min(own, key=lambda name: (len(name), name), default=known.usual[home])
+
+
+def _is_same(home: str, old: Names, there: str, new: Names) -> bool:
+    one, other = old.entries[home], new.entries[there]
+    if one.kind in ("module", "class") or other.kind in ("module", "class"):
+        mine, theirs = _own_members(home, old), set(new.members(there))
+        if one.kind != other.kind or len(mine & theirs) < max(0.6 * len(mine), one.kind == "module"):
+            return False
+    if one.parameters is None or other.parameters is None:
+        return True
+    mine, theirs = set(_words(one)), set(_words(other))
+    return len(mine & theirs) >= 0.6 * len(mine)
+
+
+def _own_members(home: str, names: Names) -> set[str]:
+    members = names.members(home) if ":" not in home else names.entries[home].members
+    return {word for word, place in members.items() if place.startswith(home)}
+
+
+def _alike(name: str, parent: str, old: Names, new: Names) -> list[Replacement]:
+    """A newcomer beside it, with a similar name."""
+    was, _, word = name.rpartition(".")
+    entry = old.entry(name)
+    scores = [
+        (_ratio(word, other) + 0.2 * bool(entry.parameters and now.parameters == entry.parameters), other)
+        for other, home in new.members(new.lookup(parent).home).items()
+        if entry and (now := new.entries.get(home)) and now.kind == entry.kind
+        if old.has(f"{was}.{other}") is False
+    ]
+    score, other = max(scores, default=(0, ""))
+    return [Replacement(f"{parent}.{other}", "guess")] if score >= 0.85 else []
+
+
+def _ratio(one: str, other: str) -> float:
+    return SequenceMatcher(None, one.lower(), other.lower()).ratio()

@@ -1,0 +1,39 @@
+"""The Python and the packages that each release asks for."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tvm_matrix.names.record import Names
+
+
+class RequirementChange(NamedTuple):
+    """Each side is a specifier such as ">=3.9", "" for any version, or None where none is asked for."""
+
+    package: str
+    before: str | None
+    after: str | None
+
+
+@cache
+def requirements() -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {}
+    current: dict[str, str] = {}
+    for release, row in tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8")).items():
+        current = found[release] = {name: spec for name, spec in (current | row).items() if spec is not False}
+    return found
+
+
+def requirement_changes(old: Names, new: Names) -> list[RequirementChange]:
+    return requirements_between(old.id, new.id)
+
+
+def requirements_between(old: str, new: str) -> list[RequirementChange]:
+    """Python first. Empty unless both are upstream's releases."""
+    before, after = requirements().get(old), requirements().get(new)
+    if before is None or after is None:
+        return []
+    packages = sorted(before | after, key=lambda name: (name != "python", name))
+    rows = (RequirementChange(name, before.get(name), after.get(name)) for name in packages)
+    return [row for row in rows if row.before != row.after]

@@ -1,0 +1,65 @@
+"""The records that ship with tvm-matrix, one for each upstream release."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from packaging.version import Version
+
+from tvm_matrix.files import PACKAGE, replacing
+from tvm_matrix.names.record import Names, pack, unpack
+
+FOLDER = PACKAGE / "catalog" / "names"
+_SUFFIX = ".json.zst"
+
+
+@cache
+def releases() -> dict[str, Names]:
+    """Oldest first."""
+    return {names.id: names for names in read_folder(FOLDER)}
+
+
+def read_folder(folder: Path) -> list[Names]:
+    """Each file holds what changed since the release before, so a new release adds one small file."""
+    records: list[Names] = []
+    for path in sorted(folder.glob(f"*{_SUFFIX}"), key=lambda path: Version(path.name.removesuffix(_SUFFIX))):
+        records.append(unpack(path.read_bytes(), records[-1] if records else None))
+    return records
+
+
+def write_folder(folder: Path, records: Iterable[Names]) -> None:
+    ordered = sorted(records, key=lambda names: Version(names.id))
+    packed = [pack(names, base) for names, base in zip(ordered, [None, *ordered], strict=False)]
+    for names, data in zip(ordered, packed, strict=True):
+        with replacing(folder / f"{names.id}{_SUFFIX}") as stream:
+            stream.write(data)
+
+
+def having(name: str) -> list[str]:
+    return [release for release, names in releases().items() if names.has(name)]
+
+
+def ever_existed(name: str) -> bool | None:
+    """False for a name that no release had, such as a typo. None where the records cannot know."""
+    answers = {names.has(name) for names in releases().values()}
+    return True if True in answers else None if None in answers else False
+
+
+@cache
+def nearest_release(names: Names) -> Names:
+    """The release that a build resembles most. A nightly's or a fork's version number may say little."""
+    if names in releases().values():
+        return names
+    return min(releases().values(), key=lambda release: len(release.entries.keys() ^ names.entries.keys()))
+
+
+def span(ids: Iterable[str]) -> str:
+    """Such as "0.7 to 0.19, 0.21"."""
+    runs: list[list[str]] = [[]]
+    wanted = set(ids)
+    for release in releases():
+        if release in wanted:
+            runs[-1].append(release)
+        elif runs[-1]:
+            runs.append([])
+    return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs if run)

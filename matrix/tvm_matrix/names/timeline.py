@@ -1,0 +1,78 @@
+"""What the releases' records say of every name, worked out ahead, since that takes a second a release.
+
+`python -m tvm_matrix.names.timeline` writes it again after a change to the records or the replacements.
+"""
+
+import json
+import zlib
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from tvm_matrix.files import replacing
+from tvm_matrix.names.differences import NameChange, NameChanges, changes
+from tvm_matrix.names.places import places
+from tvm_matrix.names.replacements import Replacement
+from tvm_matrix.names.shipped import FOLDER, releases
+
+_CHANGES, _PRESENCE = FOLDER / "changes.json.zz", FOLDER / "presence.json.zz"
+_ANSWERS = {True: "y", False: "n", None: "?"}
+
+
+class Step(NamedTuple):
+    before: str
+    changes: NameChanges
+
+
+@cache
+def steps() -> dict[str, Step]:
+    """Each release but the first, oldest first, against the one before it."""
+    stored = json.loads(zlib.decompress(_CHANGES.read_bytes()))
+    return {
+        release: Step(before, NameChanges(*(tuple(map(_change, rows)) for rows in groups)))
+        for release, (before, groups) in stored.items()
+    }
+
+
+def changes_in(release: str) -> NameChanges | None:
+    step = steps().get(release)
+    return step.changes if step else None
+
+
+def _change(row: list[Any]) -> NameChange:
+    return NameChange(*row)._replace(replacement=row[-1] and Replacement(*row[-1]))
+
+
+def packed_presence() -> bytes:
+    """Deflated JSON of what `_presence` returns."""
+    return _PRESENCE.read_bytes()
+
+
+def _presence() -> dict[str, Any]:
+    """A row for each usual or used name: y, n or ? for each release, and the most files that used it."""
+    records = list(releases().values())
+    names = {name for record in records for name in (*places(record).usual.values(), *record.uses)}
+    names |= {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}
+    return {
+        "releases": [(record.id, record.method) for record in records],
+        "names": [
+            (
+                name,
+                "".join(_ANSWERS[record.has(name)] for record in records),
+                max(sum(record.uses.get(name, ())) for record in records),
+            )
+            for name in sorted(names)
+            if name.startswith("tvm.")
+        ],
+    }
+
+
+def write() -> None:
+    found = {new.id: Step(old.id, changes(old, new)) for old, new in pairwise(releases().values())}
+    for path, content in ((_CHANGES, found), (_PRESENCE, _presence())):
+        with replacing(path) as stream:
+            stream.write(zlib.compress(json.dumps(content, separators=(",", ":")).encode(), level=9))
+
+
+if __name__ == "__main__":
+    write()

@@ -1,0 +1,160 @@
+"""Results as JUnit XML, CSV, badges and a Markdown summary. Captured text stays text in each."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from html import escape
+from typing import Any
+
+from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
+
+from tvm_matrix.comparing.gate import Gate
+from tvm_matrix.comparing.past_runs import Column, columns_of
+from tvm_matrix.judge.messages.text import plain
+from tvm_matrix.model import FAILURES, OUTCOMES, Cell, Results, column_word
+from tvm_matrix.render.notes.markdown import table
+
+_NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_CSV_FIELDS = (
+    "case", "build", "frontend", "target", "outcome", "stage", "grade", "signature", "message",
+    "caveat", "flaky",
+)  # fmt: skip
+_LETTER_WIDTH = 6.6
+
+_Result = Error | Failure | Skipped | None
+
+
+def export_files(results: Results) -> dict[str, str]:
+    """The text of each export, by its path within a folder."""
+    columns = columns_of(results)
+    by_build = {
+        build.id: [column for column in columns if column.build == build.id] for build in results.builds
+    }
+    judged = [column.build for column in columns if column.judged] or list(by_build)
+    newest = judged[-1] if judged else ""
+    return {
+        "junit.xml": results_junit(results),
+        "cells.csv": results_csv(results),
+        "summary.md": summary_markdown(columns),
+        **{f"badges/{name}.svg": _pass_badge(name, own) for name, own in by_build.items()},
+        "badge.svg": _pass_badge(newest, by_build.get(newest, [])),
+    }
+
+
+def _xml_text(text: str) -> str:
+    return _NOT_XML.sub("", plain(text))
+
+
+def _junit(cells: Iterable[Cell], result_of: Callable[[Cell], _Result]) -> str:
+    suites: defaultdict[str, list[TestCase]] = defaultdict(list)
+    for cell in cells:
+        column = f"{cell.build} {cell.frontend} {column_word(cell.target)}"
+        test = TestCase(_xml_text(cell.case), classname=column, time=round(sum(cell.seconds.values()), 3))
+        if (result := result_of(cell)) is not None:
+            test.result = [result]
+        suites[column].append(test)
+    document: Any = JUnitXml("tvm-matrix")  # Half of its methods have no types.
+    for name, tests in suites.items():
+        suite = TestSuite(name)
+        suite.add_testcases(tests)
+        document.append(suite)
+    document.update_statistics()
+    stream = io.BytesIO()
+    document.write(stream)
+    return stream.getvalue().decode()
+
+
+def _result(cell: Cell, failing: bool, remark: str | None = None) -> _Result:
+    if cell.outcome == "pass":
+        return None
+    kind = Failure if failing else Error if cell.outcome == "broken" else Skipped
+    ending = f"{cell.outcome} at {cell.stage}" if cell.stage and cell.outcome in FAILURES else cell.outcome
+    result = kind(_xml_text(f"{ending}: {cell.message}".removesuffix(": ")), cell.outcome)
+    result.text = _xml_text("\n".join(filter(None, (cell.message, cell.caveat, remark))))
+    return result
+
+
+def results_junit(results: Results) -> str:
+    """A failure that a fault of the build explains is skipped: it is not TVM's."""
+    return _junit(results.cells, lambda cell: _result(cell, cell.outcome in FAILURES and not cell.caveat))
+
+
+def gate_junit(gate: Gate) -> str:
+    """Only a regression is a failure. Known, waived and flaky failures are skipped."""
+    failing = {change.cells[1].key for change in gate.regressions}
+    remarks = {
+        change.new.key: " ".join(filter(None, (f"Against the baseline: {change.kind}.", change.detail)))
+        for change in (*gate.changes, *gate.regressions)
+        if change.new
+    }
+    slow = {one.pair.cells[1].key: one.phrase for one in (gate.slowdown.exceeded if gate.slowdown else ())}
+
+    def result(cell: Cell) -> _Result:
+        if cell.key in slow:
+            return Failure(_xml_text(f"It {slow[cell.key]}."), "slower")
+        return _result(cell, cell.key in failing, remarks.get(cell.key))
+
+    return _junit(gate.results.cells, result)
+
+
+def results_csv(results: Results) -> str:
+    reports = {case.id: case.report for case in results.cases}
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*_CSV_FIELDS, "report"])
+    for cell in results.cells:
+        writer.writerow(map(_csv_text, [*(getattr(cell, name) for name in _CSV_FIELDS), reports[cell.case]]))
+    return text.getvalue()
+
+
+def _csv_text(value: object) -> str:
+    text = "" if value is None else plain(str(value).lower() if isinstance(value, bool) else str(value))
+    # A spreadsheet would run these as formulas.
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def summary_markdown(columns: Sequence[Column]) -> str:
+    shown = [
+        outcome
+        for outcome in OUTCOMES
+        if outcome in ("not-run", "broken") or any(outcome in column.outcomes for column in columns)
+    ]
+    rows = (
+        [" ".join(column.key), *(column.outcomes.get(outcome, 0) for outcome in shown)] for column in columns
+    )
+    legend = "\n\\* A third-party build, not upstream's release.\n" * any(
+        column.third_party for column in columns
+    )
+    return f"## The matrix\n\n{table(['Column', *shown], rows)}{legend}\n"
+
+
+def _pass_badge(build: str, columns: Sequence[Column]) -> str:
+    label = f"TVM {build}" + " (third-party)" * any(column.third_party for column in columns)
+    passes, judged = (
+        sum(column.passes for column in columns if column.judged),
+        sum(column.judged for column in columns),
+    )
+    if any(column.outcomes.get("broken") for column in columns):
+        return badge(label, "broken", "#b3261e")
+    if not judged:
+        return badge(label, "no verdicts", "#666")
+    return badge(label, f"{passes}/{judged} pass", "#0b6bb5")
+
+
+def badge(label: str, value: str, colour: str) -> str:
+    label, value = _xml_text(label), _xml_text(value)
+    left, right = (round(len(text) * _LETTER_WIDTH) + 12 for text in (label, value))
+    title = escape(f"{label}: {value}")
+    texts = "".join(
+        f'<text x="{start + 6}" y="14" textLength="{width - 12}">{escape(text)}</text>'
+        for text, start, width in ((label, 0, left), (value, left, right))
+    )
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img" '
+        f'aria-label="{title}"><title>{title}</title>'
+        f'<rect width="{left + right}" height="20" rx="3" fill="{colour}"/>'
+        f'<path d="M3 0H{left}V20H3A3 3 0 0 1 0 17V3A3 3 0 0 1 3 0" fill="#444"/>'
+        f'<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11">{texts}</g></svg>\n'
+    )

@@ -1,0 +1,103 @@
+"""The gate's report, and notes for a terminal."""
+
+from collections.abc import Iterator
+
+from tvm_matrix.comparing.gate import Gate, broken_cells
+from tvm_matrix.comparing.notes import Notes, count, notes_of
+from tvm_matrix.errors import EXIT_BROKEN, EXIT_REGRESSION
+from tvm_matrix.model import Results
+from tvm_matrix.render.exports import badge
+from tvm_matrix.render.notes.names import name_lines
+from tvm_matrix.render.notes.speed import speed_lines
+from tvm_matrix.render.notes.text import one_line, quotes
+
+_STATUS = {
+    0: ("passed", "#0b6bb5"),
+    EXIT_REGRESSION: ("regression", "#b3261e"),
+    EXIT_BROKEN: ("incomplete", "#8a6100"),
+}
+_SHOWN_BROKEN = 3
+_SHOWN_GROUPS = 20
+_SHOWN_CASES = 8
+
+
+def gaps(results: Results) -> Iterator[str]:
+    """What the harness lost or broke."""
+    if results.pending:
+        yield f"Lost: {count(results.pending, 'cell')} not-run, because a shard's results are missing."
+    if broken := broken_cells(results):
+        yield f"Broken: {count(len(broken), 'cell')}, by a fault of the harness or the environment."
+        for cell in list({cell.message: cell for cell in broken}.values())[:_SHOWN_BROKEN]:
+            yield f"Broken on {cell.build}: {cell.message}"
+
+
+def gate_notes(gate: Gate) -> Notes:
+    notes = notes_of(gate.comparisons, f"Gate: {gate_word(gate)}")
+    warnings = [*gaps(gate.results), *(gate.slowdown.warnings if gate.slowdown else ()), *notes.warnings]
+    if any(change.confirmation == "unconfirmed" for change in gate.regressions):
+        warnings.append(
+            "An unconfirmed regression could not be rerun on both sides. It fails the gate all the same."
+        )
+    warnings += _pairing(gate)
+    warnings += [
+        f"The waiver for {waiver.case} ({waiver.versions}) matched nothing." for waiver in gate.unused_waivers
+    ]
+    too_slow = gate.slowdown and gate.slowdown.exceeded
+    verdict = "The limit on slowdown is exceeded. " * bool(too_slow) + notes.verdict
+    return notes._replace(verdict=f"{verdict} {_coverage(gate)}", warnings=tuple(warnings))
+
+
+def _pairing(gate: Gate) -> Iterator[str]:
+    """Says where a build was not simply set against its own column of the baseline."""
+    for old, new, changes in gate.comparisons:
+        name, other = new.build.id, old.build.id
+        if name != other and (compared := sum(change.compared for change in changes)):
+            lacked = name if name in gate.new_builds else f"some cells of {name}"
+            cells = count(compared, "cell")
+            yield f"The baseline lacks {lacked}, so it was checked against {other}, in {cells}."
+    paired = {comparison.new.build.id for comparison in gate.comparisons}
+    if alone := [name for name in gate.new_builds if name not in paired]:
+        yield f"Not checked, since the baseline has neither it nor an earlier release: {', '.join(alone)}."
+    if gate.missing_builds:
+        yield f"In the baseline but not in this run: {', '.join(gate.missing_builds)}."
+
+
+def _coverage(gate: Gate) -> str:
+    unchecked, passes = gate.unchecked, len(gate.baseline_passes)
+    where = ", ".join(f"{number:,} on {build}" for build, number in unchecked.items())
+    text = f"Not checked: {unchecked.total():,} of the baseline's {passes:,} pass{'es' * (passes != 1)}"
+    return f"{text} ({where})." if where else f"{text}."
+
+
+def gate_word(gate: Gate) -> str:
+    return _STATUS[gate.status][0]
+
+
+def gate_badge(gate: Gate) -> str:
+    return badge("TVM gate", *_STATUS[gate.status])
+
+
+def notes_text(notes: Notes) -> str:
+    return "\n".join(_lines(notes))
+
+
+def _lines(notes: Notes) -> Iterator[str]:
+    for section in notes.sections:
+        yield f"{section.title} ({section.cases:,})" if section.groups else section.title
+        if section.anchor == "removed":
+            yield from (f"  {removal}" for removal in notes.removals)
+        for group in section.groups[:_SHOWN_GROUPS]:
+            yield f"  {group.title}"
+            yield from (f"    {label}: {line}" for label, line in quotes(group.example))
+            for change, places in group.entries[:_SHOWN_CASES]:
+                state = f"[{change.confirmation}]" if change.confirmation else ""
+                yield "    - " + one_line(f"{change.case.id} ({'; '.join(places)}) {state} {change.detail}")
+            if rest := group.entries[_SHOWN_CASES:]:
+                yield f"    and {count(len(rest), 'more case')}"
+        if more := section.groups[_SHOWN_GROUPS:]:
+            yield f"  and {count(sum(bool(one.anchor) for one in more) or 1, 'more cause')}"
+        yield ""
+    yield from speed_lines(notes.speeds)
+    yield from name_lines(notes)
+    yield from map(one_line, filter(None, (*notes.warnings, notes.left_out, notes.tally)))
+    yield f"{notes.title}. {notes.verdict}"

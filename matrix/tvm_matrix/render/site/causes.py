@@ -1,0 +1,84 @@
+"""Titles each cause of failure by what tells it from the others."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from tvm_matrix.comparing.causes import sole_operator
+from tvm_matrix.model import FAILURES, CaseInfo, Cell
+
+_NAMED_OPERATORS = 3
+# A shared opening of more words than this would fill a row's head.
+_OPENING_WORDS = 3
+
+
+class Title(NamedTuple):
+    # The operators at fault, where the cases show them.
+    subject: str
+    text: str
+
+
+def cause_of(cell: Cell) -> str:
+    if cell.outcome not in FAILURES:
+        return ""
+    return cell.signature or f"{cell.outcome} at {cell.stage or 'an unknown stage'}"
+
+
+def cause_titles(
+    failures: Mapping[str, Mapping[str, Cell]], cases: Mapping[str, CaseInfo]
+) -> dict[str, Title]:
+    """`failures` has, for each cause, one cell of each case that fails that way."""
+    by_subject: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for cause, cells in failures.items():
+        [(message, _)] = Counter(map(_gist, cells.values())).most_common(1)
+        subject = _subject(message, [cases[name] for name in cells])
+        for name in re.findall(r"\w+", subject):
+            message = message.removeprefix(f"Converting {name}: ")
+        by_subject[subject][cause] = message or cause
+    titles = {}
+    for subject, texts in by_subject.items():
+        brief, alike = _without_shared_openings(texts.values()), Counter(texts.values())
+        for cause, text in texts.items():
+            example = min(failures[cause]).rpartition("/")[2]
+            if alike[text] > 1:
+                titles[cause] = Title(f"{subject} in {example}" if subject else example, brief[text])
+            else:
+                titles[cause] = Title(subject, brief[text])
+    # One case may fail in the same words at two places in TVM.
+    repeats = Counter(titles.values())
+    return {
+        cause: title._replace(subject=f"{title.subject} ({cause})") if repeats[title] > 1 else title
+        for cause, title in titles.items()
+    }
+
+
+def _gist(cell: Cell) -> str:
+    """One test's figures would not describe the other wrong results of its cause."""
+    return cell.message.partition(":")[0] if cell.mismatch else cell.message
+
+
+def _subject(message: str, cases: Sequence[CaseInfo]) -> str:
+    sole = Counter(name for case in cases if (name := sole_operator(case)))
+    if not sole:
+        words = set(re.findall(r"\w+", message))
+        return ", ".join(sorted(words.intersection(*(case.operators for case in cases)))[:_NAMED_OPERATORS])
+    names = ", ".join(name for name, _ in sole.most_common(_NAMED_OPERATORS))
+    return names + (f" and {len(sole) - _NAMED_OPERATORS} more" if len(sole) > _NAMED_OPERATORS else "")
+
+
+def _without_shared_openings(texts: Iterable[str]) -> dict[str, str]:
+    ordered = sorted(set(texts))
+    brief = {}
+    for place, text in enumerate(ordered):
+        words = text.split(" ")
+        neighbours = ordered[max(0, place - 1) : place] + ordered[place + 1 : place + 2]
+        shared = max((_shared_words(words, other.split(" ")) for other in neighbours), default=0)
+        cut = _OPENING_WORDS + 2 < shared < len(words)
+        brief[text] = " ".join([*words[:_OPENING_WORDS], "…", *words[shared - 1 :]]) if cut else text
+    return brief
+
+
+def _shared_words(first: Sequence[str], second: Sequence[str]) -> int:
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))

@@ -1,0 +1,115 @@
+"""The symbols and phrases that the page uses for outcomes, marks and builds."""
+
+from typing import NamedTuple
+
+from tvm_matrix.model import BuildInfo, Cell, Outcome
+
+
+class Sign(NamedTuple):
+    symbol: str
+    name: str
+    meaning: str
+
+
+SIGNS: dict[Outcome, Sign] = {
+    "pass": Sign("✓", "pass", "The right result, or an invalid program refused for the right reason."),
+    "wrong": Sign("≠", "wrong", "A wrong result with no error, or an invalid program accepted."),
+    "error": Sign("✕", "error", "An exception on a valid program, or a refusal for an unrelated reason."),
+    "unsupported": Sign("∅", "unsupported", "TVM says that it does not implement this."),
+    "crash": Sign("↯", "crash", "Killed by a signal, or by the memory limit."),
+    "timeout": Sign("◷", "timeout", "Past the time limit."),
+    "compiled": Sign("○", "compiled", "CUDA code was built, but there was no GPU to run it on. Not a pass."),
+    "n/a": Sign("–", "n/a", "The release has no such frontend or feature, or predates the case's opset."),
+    "not-run": Sign("?", "not-run", "The build or device was not available. The cell says how to get it."),
+    "broken": Sign("!", "broken", "The harness or environment failed. Never counted against TVM."),
+}
+
+# In the order of `marks`.
+MARKS = (
+    Sign("R", "as reported", "This is the failure that the report describes."),
+    Sign("D", "different failure", "It fails, but not in the way that the report describes."),
+    Sign("†", "fault of the build", "A known fault of this build explains the failure."),
+    Sign("~", "flaky", "A repeat of this cell ended differently."),
+    Sign("N", "note", "There is a doubt about the verdict, or the simulator found something."),
+    Sign("o", "onnx's message", "onnx's own checker wrote the graded message, not TVM."),
+    Sign("*", "needed a remedy", "It passes only with a step that TVM prescribes. The cell says which."),
+    Sign("≈", "rounding", "The values are wrong by little more than rounding."),
+    Sign(
+        "S", "simulator disagrees", "The card and the simulator reached different verdicts. Trust the card."
+    ),
+)
+# That last mark takes two cells to tell.
+DISAGREEMENT = 1 << len(MARKS) - 1
+
+
+def marks(cell: Cell) -> int:
+    """One bit for each of MARKS."""
+    return (
+        (cell.symptom is True)
+        | (cell.symptom is False) << 1
+        | bool(cell.caveat) << 2
+        | cell.flaky << 3
+        | bool(cell.note) << 4
+        | (cell.credit == "onnx") << 5
+        | bool(cell.needed) << 6
+        | (cell.mismatch is not None and cell.mismatch.aspect == "rounding") << 7
+    )
+
+
+def build_tags(build: BuildInfo) -> list[str]:
+    """What must be said wherever the build is named."""
+    tags = ["third-party"] if build.kind == "third-party" else []
+    if build.status != "ready":
+        tags.append(build.status)
+    elif build.recorded:
+        tags.append("recorded")
+    return tags
+
+
+def provenance(build: BuildInfo, all_recorded: bool = False) -> list[tuple[str, str]]:
+    kinds = {
+        "official": "Upstream's release",
+        "third-party": "A third-party build, not upstream's release",
+        "user": build.origin and "The user's own build",
+    }
+    measured = build.measured
+    if build.recorded and not all_recorded:
+        measured = f"{measured or 'On an unknown date'}; recorded earlier, not run with this report"
+    facts = {
+        "Kind": kinds[build.kind],
+        "Origin": build.origin,
+        "Version": build.version,
+        "Commit": build.commit,
+        "Patched": {True: "yes", False: "no", None: None}[build.patched],
+        "Optimisation": build.optimisation,
+        "Measured": measured,
+        "Frontends": ", ".join(map(str.title, build.frontends)),
+        **{f"{frontend.title()} pipeline": pipeline for frontend, pipeline in build.pipeline.items()},
+        "LLVM": build.llvm,
+        "Python": build.python,
+        "numpy": build.numpy,
+        "onnx": build.onnx,
+        "torch": build.torch,
+        "apache-tvm-ffi": build.ffi,
+        "GPU": build.gpu,
+        "Driver": build.driver,
+        "CUDA architecture": build.cuda_arch,
+        "Simulated architecture": None if build.simulated_arch == build.cuda_arch else build.simulated_arch,
+        "CUDA compiler": build.cuda_compiler,
+        "Backend": build.backend,
+        "Location": build.location,
+        "Network isolation": build.isolation,
+    }
+    return [(name, value) for name, value in facts.items() if value]
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(part: int, whole: int) -> str:
+    """Only none is 0%, and only all is 100%."""
+    rounded = round(100 * part / whole)
+    if rounded == 0 and part:
+        return "<1%"
+    return ">99%" if rounded == 100 and part < whole else f"{rounded}%"

@@ -1,0 +1,53 @@
+"""Records the Python names of a build that no shipped record describes."""
+
+from collections.abc import Callable
+
+from tvm_matrix.catalog.builds import Build, catalog
+from tvm_matrix.environments.backend import Say
+from tvm_matrix.errors import Broken
+from tvm_matrix.files import digest
+from tvm_matrix.names import builds, making
+from tvm_matrix.names.record import Entry, Names
+from tvm_matrix.names.shipped import releases
+from tvm_matrix.runner.probe_client import Listing, probe_files
+from tvm_matrix.store.cache import Cache
+
+_LISTER = ("names.py", "programs.py", "stand_ins.py")
+
+
+def names_key(build: Build, install: str, ask: Callable[[bool], Listing], say: Say) -> str | None:
+    """The key of the build's record. A build whose names cannot be listed still runs its cells.
+
+    `ask` has the probe identify TVM's Python files, and list their names if it is given True.
+    """
+    known = catalog().get(build.id)
+    # The shipped records describe the default builds.
+    if known and known.default and build.wheels == known.wheels:
+        return None
+    by_install = Cache("names-by-install", str)
+    slot = digest(install, [probe_files()[name] for name in _LISTER])
+    key = by_install.get(slot)
+    if key is None or builds.by_key(key) is None:
+        try:
+            key = _record(build, ask, say)
+        except (Broken, OSError) as error:
+            say(f"The Python names of {build.id} could not be recorded. {error}")
+            return None
+        by_install.put(slot, key)
+    builds.remember(build.id, key)
+    return key
+
+
+def _record(build: Build, ask: Callable[[bool], Listing], say: Say) -> str:
+    sources = ask(False).sources
+    if same := next((names for names in releases().values() if names.sources == sources), None):
+        return same.id
+    say(f"Recording the Python names of {build.id}.")
+    return builds.keep(names_from(build, ask(True)))
+
+
+def names_from(build: Build, listing: Listing) -> Names:
+    if "tvm" not in listing.entries:
+        raise Broken("The listing has no package tvm.")
+    entries = {home: Entry(*entry) for home, entry in listing.entries.items()}
+    return making.imported(build.id, build.origin, entries, listing.sources)

@@ -1,0 +1,53 @@
+"""Lists the cells of a run, and splits them into shards."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tvm_matrix.model import FRONTENDS, TARGETS, Case, CellKey, Frontend, Lane, Target
+
+
+class Task(NamedTuple):
+    """A cell to observe."""
+
+    case: Case
+    build: str
+    frontend: Frontend
+    target: Target
+
+    @property
+    def lane(self) -> Lane:
+        return Lane(self.frontend, self.target)
+
+    @property
+    def key(self) -> CellKey:
+        return CellKey(self.case.info.id, self.build, self.frontend, self.target)
+
+
+class Shard(NamedTuple):
+    number: int
+    total: int
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.total}"
+
+    def holds(self, task: Task) -> bool:
+        # By the case alone, so that machines agree whatever else they select, and each shard has whole rows.
+        return zlib.crc32(task.case.info.id.encode()) % self.total == self.number - 1
+
+
+def plan(
+    cases: Iterable[Case],
+    builds: Sequence[str],
+    frontends: Sequence[Frontend] = FRONTENDS,
+    targets: Sequence[Target] = TARGETS,
+) -> list[Task]:
+    return [
+        Task(case, build, frontend, target)
+        for case in cases
+        for build in builds
+        for frontend in frontends
+        if frontend in case.info.frontends
+        for target in targets
+        if target in case.targets
+    ]

@@ -1,0 +1,57 @@
+"""Records of builds' Python names, as packed bytes under their digest.
+
+They wait in the cache, and a results folder has a copy of those of its builds.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from tvm_matrix.files import cache_folder, digest, replacing
+from tvm_matrix.model import BuildInfo
+
+FOLDER = "names"
+_SUFFIX = ".json.zst"
+# A real one is about 200 kB.
+_MAX_BYTES = 8 << 20
+
+
+def keep(data: bytes) -> str:
+    """Returns the key. Raises OSError."""
+    key = digest(data)
+    _write(cache_folder(), key, data)
+    return key
+
+
+def kept(key: str) -> bytes | None:
+    return _read(cache_folder(), key)
+
+
+def copy_into(folder: Path, builds: Iterable[BuildInfo]) -> None:
+    for build in builds:
+        if build.names and (data := kept(build.names)):
+            _write(folder, build.names, data)
+
+
+def take_from(folder: Path) -> None:
+    for path in (folder / FOLDER).glob(f"*{_SUFFIX}"):
+        key = path.name.removesuffix(_SUFFIX)
+        if not kept(key) and (data := _read(folder, key)):
+            with contextlib.suppress(OSError):
+                keep(data)
+
+
+def _write(folder: Path, key: str, data: bytes) -> None:
+    with replacing(folder / FOLDER / f"{key}{_SUFFIX}") as stream:
+        stream.write(data)
+
+
+def _read(folder: Path, key: str) -> bytes | None:
+    """A file that is missing or damaged is no record."""
+    path = folder / FOLDER / f"{key}{_SUFFIX}"
+    with contextlib.suppress(OSError):
+        if re.fullmatch("[0-9a-f]+", key) and path.is_file() and path.stat().st_size < _MAX_BYTES:
+            data = path.read_bytes()
+            return data if digest(data) == key else None
+    return None

@@ -1,0 +1,115 @@
+"""The conformance suite: every ONNX node test, as written and with its shape inputs made constant."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import onnx
+
+from tvm_matrix.errors import BadInput
+from tvm_matrix.judge.numeric import first_mismatch
+from tvm_matrix.model import Case, Value
+from tvm_matrix.suites import onnx_models
+from tvm_matrix.suites.case_file import CaseFile
+from tvm_matrix.suites.freeze import onnx_case
+from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.suites.onnx_editions import NodeTest, node_tests
+from tvm_matrix.values import to_value
+
+RANDOM_OPERATORS = frozenset(
+    {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
+)
+# Inputs, by their names in ONNX's schemas, that decide the shape of the output or the axes worked on.
+_SHAPE_INPUTS = frozenset({
+    "axes", "axis", "block_shape", "depth", "dft_length", "ends", "frame_length", "frame_step", "image_shape",
+    "K", "num_mel_bins", "output_shape", "pads", "repeats", "roi", "scales", "shape", "size", "sizes",
+    "split", "starts", "steps", "max_output_boxes_per_class", "iou_threshold", "score_threshold",
+})  # fmt: skip
+_ALL_INPUTS_ARE_SHAPES = frozenset({"ConstantOfShape", "Range"})
+# onnx's own test runner allows two units in the last place.
+_BFLOAT16_RTOL = 2**-6
+
+
+def freeze_edition(edition: str) -> list[Case]:
+    with Isolated() as oracle:
+        return [
+            case
+            for test in sorted(node_tests(edition), key=lambda test: test.name)
+            if not is_random(test)
+            for case in _cases(edition, test, oracle)
+        ]
+
+
+def is_random(test: NodeTest) -> bool:
+    """Whether the expected output depends on one generator's stream, which ONNX does not specify."""
+    fed = _feed(test)
+    for node in onnx_models.all_nodes(test.model.graph):
+        training = (
+            node.op_type == "Dropout"
+            and len(node.input) == 3
+            and all(fed.get(name) for name in node.input[1:])
+        )
+        if training or node.op_type in RANDOM_OPERATORS:
+            return True
+    return False
+
+
+def _feed(test: NodeTest) -> dict[str, Any]:
+    return dict(zip((value.name for value in test.model.graph.input), test.inputs, strict=True))
+
+
+def _cases(edition: str, test: NodeTest, oracle: Isolated) -> Iterator[Case]:
+    inputs, expected = _feed(test), tuple(map(to_value, test.outputs))
+    _declare_what_is_fed(test.model, inputs)
+    coarse = any(getattr(output, "dtype", "") == "bfloat16" for output in test.outputs)
+    rtol = max(test.rtol, _BFLOAT16_RTOL) if coarse else test.rtol
+    note = _second_opinion(test, expected, rtol, oracle)
+    variants = {"": test.model}
+    if constants := shape_inputs(test.model, inputs):
+        variants["+const"] = onnx_models.with_constants(
+            test.model, {name: inputs[name] for name in constants}
+        )
+    for suffix, model in variants.items():
+        case_id = f"conformance/{edition}/{test.name}{suffix}"
+        title = test.name.removeprefix("test_") + (
+            f", with {', '.join(constants)} constant" if suffix else ""
+        )
+        case = onnx_case(case_id, CaseFile(title=title, rtol=rtol, atol=test.atol), model, inputs, expected)
+        yield case.with_info(edition=edition, note=note, selector=("--suite", "conformance", "-k", case_id))
+
+
+def _declare_what_is_fed(model: onnx.ModelProto, inputs: dict[str, Any]) -> None:
+    """Four tests of 1.12 feed another shape than they declare, and TVM would be right to refuse that."""
+    for value in model.graph.input:
+        tensor, fed = value.type.tensor_type, inputs[value.name]
+        fixed = tensor.HasField("shape") and all(dim.HasField("dim_value") for dim in tensor.shape.dim)
+        if fixed:
+            onnx_models.declare_shapes(model, {value.name: fed})
+
+
+def _second_opinion(test: NodeTest, expected: tuple[Value, ...], rtol: float, oracle: Isolated) -> str | None:
+    # onnxruntime lacks many kernels and types, and that is no disagreement.
+    with contextlib.suppress(BadInput):
+        outputs = oracle.call("tvm_matrix.suites.oracle:run_onnxruntime", test.model, _feed(test))
+        mismatch = first_mismatch(expected, outputs, rtol, test.atol)
+        # Its Python interface returns the bits of types that numpy lacks.
+        if mismatch and not (mismatch.aspect == "dtype" and _is_exotic(test.outputs[mismatch.output])):
+            return f"onnxruntime also disagrees with ONNX's expected output, in the {mismatch.summary}"
+    return None
+
+
+def _is_exotic(output: Any) -> bool:
+    return isinstance(output, np.ndarray) and output.dtype.type.__module__ != "numpy"
+
+
+def shape_inputs(model: onnx.ModelProto, inputs: dict[str, Any]) -> list[str]:
+    opsets = {entry.domain: entry.version for entry in model.opset_import}
+    found = set()
+    for node in model.graph.node:
+        with contextlib.suppress(onnx.defs.SchemaError):
+            schema = onnx.defs.get_schema(node.op_type, opsets.get(node.domain, 1), node.domain)
+            for name, formal in zip(node.input, schema.inputs, strict=False):
+                if formal.name in _SHAPE_INPUTS or node.op_type in _ALL_INPUTS_ARE_SHAPES:
+                    found.add(name)
+    return [name for name, value in inputs.items() if name in found and isinstance(value, np.ndarray)]

@@ -1,0 +1,70 @@
+"""Finds case folders."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tvm_matrix.errors import BadInput
+from tvm_matrix.files import CHECKOUT, PACKAGE
+from tvm_matrix.suites.case_file import CASE_FILE
+
+_IN_WHEEL = PACKAGE / "data" / "cases"
+BUILT_IN = _IN_WHEEL if _IN_WHEEL.is_dir() else CHECKOUT / "cases"
+
+
+class CaseFolder(NamedTuple):
+    id: str
+    path: Path
+    # The --cases folder that it was found in, or None for the project's own.
+    root: Path | None = None
+
+    @property
+    def suite(self) -> str:
+        return self.id.partition("/")[0]
+
+
+def built_in_folders() -> list[CaseFolder]:
+    return [CaseFolder(path.relative_to(BUILT_IN).as_posix(), path) for path in _walk(BUILT_IN)]
+
+
+def user_folders(given: Path) -> list[CaseFolder]:
+    if not given.is_dir():
+        raise BadInput(f"--cases: {given} {'is not a folder' if given.exists() else 'does not exist'}")
+    root = given.resolve()
+    found = []
+    for path in _walk(root):
+        if any(unicodedata.category(letter) == "Cs" for letter in str(path)):
+            raise BadInput(
+                f"--cases: the path {os.fsencode(path)!r} is not text in this locale. "
+                "Rename the folder, or use a UTF-8 locale."
+            )
+        parts = path.relative_to(root).parts
+        # A suite and a name, borrowing the names of the folders above where there are too few.
+        parts = parts if len(parts) > 1 else (path.parent.name or "cases", path.name)
+        found.append(CaseFolder(unicodedata.normalize("NFC", "/".join(parts)), path, root))
+    if not found:
+        raise BadInput(f"--cases: no folder in {given} has a {CASE_FILE}")
+    return found
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    seen = set()
+    for folder, subfolders, files in os.walk(root, onerror=_refuse, followlinks=True):
+        real = os.path.realpath(folder)
+        names = {name.lower() for name in files}
+        subfolders[:] = sorted(
+            name for name in subfolders if not name.startswith((".", "__")) and real not in seen
+        )
+        if CASE_FILE in names and real not in seen:
+            subfolders.clear()
+            yield Path(folder)
+        elif names & {"model.onnxtxt", "relay.py", "relax.py", "expected.py"} and real not in seen:
+            raise BadInput(f"{folder} has a case's program, but no {CASE_FILE}")
+        seen.add(real)
+
+
+def _refuse(error: OSError) -> None:
+    """Or the cases in that folder would be left out in silence."""
+    raise BadInput(f"{error.filename}: {error.strerror}") from error

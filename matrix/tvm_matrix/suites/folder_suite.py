@@ -1,0 +1,78 @@
+"""A suite whose cases are folders."""
+
+import contextlib
+import hashlib
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tvm_matrix.errors import BadInput, MatrixError
+from tvm_matrix.model import Case
+from tvm_matrix.store.cache import Cache
+from tvm_matrix.suites.discover import CaseFolder
+from tvm_matrix.suites.isolated import Isolated, OracleDied
+from tvm_matrix.suites.suite import frozen
+
+
+class FolderSuite(NamedTuple):
+    """The variants of a case add a suffix, such as +fx, to its folder's id."""
+
+    name: str
+    folders: Sequence[CaseFolder]
+    use_cache: bool = True
+
+    def ids(self) -> list[str]:
+        return [folder.id for folder in self.folders]
+
+    def matching(self, helper: Isolated, needle: str) -> list[Case]:
+        stem = needle.partition("+")[0]
+        return [
+            case
+            for folder in self.folders
+            if stem in folder.id.casefold()
+            for case in load_folder(helper, folder, self.use_cache)
+        ]
+
+    def with_ids(self, helper: Isolated, ids: Collection[str]) -> list[Case]:
+        names, cases = {*ids, *(name.rpartition("+")[0] for name in ids)}, []
+        for folder in self.folders:
+            with contextlib.suppress(MatrixError):
+                cases += load_folder(helper, folder) if folder.id in names else []
+        return cases
+
+
+def load_folder(helper: Isolated, folder: CaseFolder, use_cache: bool = True) -> list[Case]:
+    content, anew = (folder.id, _content(folder.path)), not use_cache or _may_read_outside(folder)
+    try:
+        cases = frozen(
+            helper, content, "tvm_matrix.suites.freeze:freeze_folder", folder.path, folder.id, anew=anew
+        )
+    except OracleDied as error:
+        raise BadInput(f'{folder.path}: {error}. If the program is invalid, say expect = "reject".') from None
+    if folder.root:
+        # What `check` may load again: results from elsewhere can name any folder.
+        for case in cases:
+            Cache("case-folders", str).put(case.info.digest, str(folder.root))
+    where = ("--cases", str(folder.root)) if folder.root else ()
+    return [case.with_info(selector=(*where, "--suite", folder.suite, "-k", case.info.id)) for case in cases]
+
+
+def _may_read_outside(folder: CaseFolder) -> bool:
+    """Code that runs on the host can read anything, and the project's own cases read nothing."""
+    has_code = any(path.name.lower() in ("model.py", "expected.py") for path in folder.path.iterdir())
+    links_a_folder = any(path.is_symlink() and path.is_dir() for path in folder.path.rglob("*"))
+    return links_a_folder or (has_code and folder.root is not None)
+
+
+def _content(folder: Path) -> list[tuple[str, str]]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    hashes = []
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                hashes.append(
+                    (str(path.relative_to(folder)), hashlib.file_digest(file, "sha256").hexdigest())
+                )
+        except OSError as error:
+            raise BadInput(f"{path}: {error.strerror}") from error
+    return hashes

@@ -1,0 +1,44 @@
+"""What a script printed on each build, and where that differs."""
+
+import difflib
+import re
+from collections.abc import Sequence
+
+from tvm_matrix.triage.report.sentences import listed
+from tvm_matrix.triage.report.tried import Printed
+from tvm_matrix.triage.search.trials import Trial
+from tvm_matrix.triage.subject.scripts import source_of
+
+_HEAD, _TAIL, _WIDTH = 25, 15, 300
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_WRITES_TO_STDERR = re.compile(r"\bsys\.stderr\b|\bprint_exc|\bimport logging\b")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printed_by(trials: Sequence[Trial]) -> list[Printed]:
+    """The newest build's output, and the others' as differences from it."""
+    builds: dict[str, dict[str, None]] = {}
+    for trial in trials:
+        seen, cell = trial.observation, trial.cell
+        # Otherwise that stream holds only the warnings of libraries.
+        output = seen.stdout + seen.stderr * bool(_WRITES_TO_STDERR.search(source_of(trial.case)))
+        if seen.stage and (output or cell.outcome != "n/a"):
+            text = _CONTROL.sub(" ", _COLOUR.sub("", output)).rstrip().lstrip("\n")
+            place = cell.build + " with simulated CUDA" * (cell.target == "cuda-sim")
+            builds[text] = {**builds.pop(text, {}), place: None}
+    if not any(builds):
+        return []
+    title, shown = trials[0].case.info.title, next(text for text in reversed(builds) if text)
+    base = listed(list(builds.pop(shown)))
+    found = [Printed(f"What {title} printed on {base}", _clipped(shown.splitlines()))]
+    for text, where in builds.items():
+        lines = list(difflib.unified_diff(shown.splitlines(), text.splitlines(), n=0, lineterm=""))[2:]
+        changed = _clipped([line for line in lines if not line.startswith("@@")]) if text else "(nothing)"
+        found.append(Printed(f"On {listed(list(where))} it printed otherwise", changed, True))
+    return found
+
+
+def _clipped(lines: list[str]) -> str:
+    if (hidden := len(lines) - _HEAD - _TAIL) > 1:
+        lines = [*lines[:_HEAD], f"[{hidden} lines left out]", *lines[-_TAIL:]]
+    return "\n".join(line[:_WIDTH] + "…" * (len(line) > _WIDTH) for line in lines)

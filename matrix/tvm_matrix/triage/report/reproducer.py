@@ -1,0 +1,155 @@
+"""Writes a script that shows a failure with nothing but TVM, onnx and numpy."""
+
+import base64
+import io
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import numpy as np
+from numpy.typing import NDArray
+
+from tvm_matrix.judge.numeric import Tolerance
+from tvm_matrix.judge.outputs import tolerances
+from tvm_matrix.model import HOST_TARGET, TARGET_INFO, Lane, Noise, Tensor, Value
+from tvm_matrix.suites.onnx_weights import size_of
+from tvm_matrix.triage.report.excerpts import excerpt
+from tvm_matrix.triage.report.save import as_text
+from tvm_matrix.triage.subject.loading import Subject
+from tvm_matrix.values import to_array
+
+_TEMPLATE = Path(__file__).with_name("reproducer.py.jinja")
+_MAX_WRITTEN_OUT = 256
+_MAX_EMBEDDED_BYTES = 2**16
+_LINE = 100
+# Past this nobody reads the lines, and Python is slow to join them.
+_MAX_WRAPPED = 100_000
+
+
+def reproducer_name(line: Lane) -> str:
+    return f"reproduce_{line.frontend}{f'_{line.target}' * (line.target != HOST_TARGET)}.py".replace("-", "_")
+
+
+class Reproducer(NamedTuple):
+    text: str
+    # The same for a probe to run, which cannot see the user's files.
+    for_probe: str
+    # Arrays too large for the script, as an .npz file of the script's name.
+    data: bytes | None
+
+
+def reproducer(subject: Subject, line: Lane, seen: str, cuda_arch: str) -> str:
+    """`seen` says what the script is known to do, and where."""
+    return _render(subject, line, seen, cuda_arch, str(subject.path.absolute()), None)
+
+
+def reproducer_with_files(
+    subject: Subject, line: Lane, seen: str, cuda_arch: str, model_file: str
+) -> Reproducer:
+    """A large model is read from `model_file`, which may be relative to the script."""
+    arrays: list[bytes] = []
+    text = _render(subject, line, seen, cuda_arch, model_file, arrays)
+    stream = io.BytesIO()
+    np.savez(stream, *(np.frombuffer(data, np.uint8) for data in arrays))
+    return Reproducer(
+        text, _render(subject, line, seen, cuda_arch, None, None), stream.getvalue() if arrays else None
+    )
+
+
+def _render(
+    subject: Subject, line: Lane, seen: str, cuda_arch: str, model_file: str | None, apart: list[bytes] | None
+) -> str:
+    """Large arrays go to `apart`, if it is given."""
+    assert subject.specimen
+    model, inputs = subject.specimen
+    expectation, large = subject.case.expectation, subject.case.program.weights is not None
+    allowed = tolerances(expectation, expectation.noise)
+    outputs = [(n, array) for n, output in enumerate(expectation.outputs or ()) for array in _flat(output)]
+    expected = None if expectation.outputs is None else [array for _, array in outputs]
+    # What the simulator showed is for a card to confirm.
+    real_target = TARGET_INFO[line.target].simulates or line.target
+    frontend, target = f"frontends/{line.frontend}.py", f"targets/{real_target}.py"
+    wanted = [(target, "make_target"), (target, "make_device")]
+    wanted += [(frontend, name) for name in ("import_onnx", "compile_module", "run")]
+    wanted += [("arrays.py", "read_output")] * (not subject.case.info.invalid)
+    imports, definitions = excerpt(wanted)
+    imports |= {"import numpy as np", "import onnx", f"import tvm.{line.frontend}"}
+    if any(array.dtype.isbuiltin == 2 for array in (*inputs.values(), *(expected or ()))):
+        imports.add("import ml_dtypes  # installed with onnx")
+    literals = {
+        ascii(entry.name): _input_literal(inputs[entry.name], apart) for entry in subject.case.program.inputs
+    }
+    wanted_literals = None if expected is None else [_array_literal(array, apart) for array in expected]
+    embedded = None if large and model_file else _bytes_literal(model.SerializeToString(), "")
+    imports |= (
+        {"import base64"}
+        if "base64." in "".join([embedded or "", *literals.values(), *(wanted_literals or ())])
+        else set()
+    )
+    imports |= {"import ctypes"} if expected is not None else set()
+    imports |= {"from pathlib import Path"} if apart or not embedded else set()
+    imports |= {"import os"} if large and embedded and line.frontend != "relay" else set()
+    template: jinja2.Template = jinja2.Template(
+        _TEMPLATE.read_text(encoding="utf-8"),
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return template.render(
+        line=line,
+        name=reproducer_name(line),
+        comments=[re.sub(r"[^ -~]", "?", text) for text in (seen, "", *(as_text(model) or "").splitlines())],
+        model=embedded,
+        large=large,
+        model_file=ascii(model_file),
+        external=large and not subject.temporary and subject.path.stat().st_size < size_of(model),
+        static=subject.static,
+        lowers_opset=bool(subject.case.program.least_opset),
+        has_data=bool(apart),
+        inputs=literals,
+        expected=wanted_literals,
+        allowed=[_allowance(allowed(number, array)) for number, array in outputs],
+        invalid=subject.case.info.invalid,
+        architecture=cuda_arch * TARGET_INFO[line.target].compiles_cuda,
+        imports=sorted(imports, key=lambda statement: statement.split()[1]),
+        definitions=definitions,
+    )
+
+
+def _allowance(tolerance: Tolerance) -> str:
+    noise = tolerance.noise or Noise()
+    return ", ".join(f"{limit:.4g}" for limit in (tolerance.rtol, tolerance.atol, noise.largest, noise.mean))
+
+
+def _flat(value: Value) -> list[NDArray[Any]]:
+    if isinstance(value, Tensor):
+        return [to_array(value)]
+    return [array for item in value or () for array in _flat(item)]
+
+
+def _input_literal(array: NDArray[Any], apart: list[bytes] | None) -> str:
+    if array.dtype.name == "bfloat16":
+        return f"{_array_literal(array.view('uint16'), apart)}.view(BFloat16)"
+    return _array_literal(array, apart)
+
+
+def _array_literal(array: NDArray[Any], apart: list[bytes] | None) -> str:
+    dtype = f"ml_dtypes.{array.dtype.name}" if array.dtype.isbuiltin == 2 else f'"{array.dtype.name}"'
+    if array.dtype.kind == "O":
+        return f"np.array({array.tolist()!a}, object)"
+    if 0 < array.size <= _MAX_WRITTEN_OUT and array.dtype.kind in "fiub" and array.dtype.isbuiltin != 2:
+        values = ", ".join(str(item) for item in array.flat).replace("nan", "np.nan").replace("inf", "np.inf")
+        return f"np.array([{values}], {dtype}).reshape({array.shape})"
+    if apart is not None and array.nbytes > _MAX_EMBEDDED_BYTES:
+        apart.append(array.tobytes())
+        return f'data["arr_{len(apart) - 1}"].view({dtype}).reshape({array.shape})'
+    return f"np.frombuffer({_bytes_literal(array.tobytes(), '    ')}, {dtype}).reshape({array.shape}).copy()"
+
+
+def _bytes_literal(data: bytes, indent: str) -> str:
+    text = base64.b64encode(data).decode()
+    width = _LINE if len(text) <= _MAX_WRAPPED else len(text)
+    lines = "".join(f'{indent}    "{text[at : at + width]}"\n' for at in range(0, len(text) or 1, width))
+    return f"base64.b64decode(\n{lines}{indent})"

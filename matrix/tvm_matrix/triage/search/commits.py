@@ -1,0 +1,200 @@
+"""Builds commits of the user's checkout with the user's own recipe, and observes a case on each."""
+
+import contextlib
+import dataclasses
+import os
+import signal
+import subprocess
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from tvm_matrix.catalog.builds import Build
+from tvm_matrix.catalog.selection import build_at_ref
+from tvm_matrix.errors import BadInput, Unavailable
+from tvm_matrix.files import cache_folder, digest, write_text
+from tvm_matrix.judge.cells import judge_cell
+from tvm_matrix.model import BuildInfo, Case, CellKey, Frozen, Lane, Observation, Record, ScriptRun
+from tvm_matrix.runner.lab import Lab
+from tvm_matrix.runner.plan import Task
+from tvm_matrix.runner.progress import Progress
+from tvm_matrix.runner.settings import Settings
+from tvm_matrix.triage.search.bisection import Step, Transition, find_changes
+from tvm_matrix.triage.search.checkout import Checkout, outside_git
+
+
+class Recipe(NamedTuple):
+    """A command with the interpreter that it provides, or else a Dockerfile."""
+
+    command: str | None = None
+    # Both relative to the checkout.
+    python: Path | None = None
+    pythonpath: Path | None = None
+    dockerfile: Path | None = None
+    release: str | None = None
+
+
+class _Measured(Frozen):
+    build: BuildInfo
+    # One for each line.
+    observations: tuple[Observation, ...]
+
+
+@dataclasses.dataclass
+class CommitSearch:
+    history: Checkout
+    recipe: Recipe
+    case: Case
+    lines: Sequence[Lane]
+    settings: Settings
+    progress: Progress
+    logs: Path
+    # Adds to a script's case what the models of a run should return.
+    expecting: Callable[[Case, ScriptRun], Case] | None = None
+
+    def __post_init__(self) -> None:
+        self._folder = cache_folder() / "bisections" / digest(self.history.root)[:12]
+        dockerfile = self.recipe.dockerfile
+        limits = (self.settings.timeout, self.settings.memory_mib, self.settings.cuda_arch)
+        recipe = (
+            self.recipe,
+            dockerfile.read_text(errors="replace") if dockerfile and dockerfile.is_file() else "",
+        )
+        # What an unfinished search has measured. It goes at the end: the next may have a mended recipe.
+        self._journal = self._folder / digest(self.case.info.digest, self.lines, recipe, limits)
+        self._measured: dict[str, _Measured] = {}
+
+    def run(self, old: str, new: str) -> dict[Lane, Transition]:
+        """A release's tag is not an ancestor of later ones, so the search starts from the merge base."""
+        base = self.history.merge_base(old, new)
+        tips = [tip for tip in (new, old) if tip != base]
+        if not tips:
+            raise BadInput("--old and --new are the same commit")
+        if len(tips) == 2:
+            self.progress.say(f"Starting from the merge base, {self.history.title(base)}.")
+        with self._locked():
+            changes = {line: self._search(line, base, tips) for line in self.lines}
+            for entry in self._journal.glob("*.json"):
+                entry.unlink()
+        return changes
+
+    def record(self) -> Record:
+        name = self.case.info.id
+        return Record(
+            builds={measured.build.id: measured.build for measured in self._measured.values()},
+            cases={name: self.case.info},
+            expectations={name: self.case.expectation},
+            observations={
+                CellKey(name, measured.build.id, *line): observation.without_models()
+                for measured in self._measured.values()
+                for line, observation in zip(self.lines, measured.observations, strict=True)
+            },
+        )
+
+    def _search(self, line: Lane, base: str, tips: list[str]) -> Transition:
+        change = self._along(line, self.history.chain(base, tips[0]))
+        if change.kind == "none" and len(tips) == 2:
+            on_branch = self._along(line, self.history.chain(base, tips[1]))
+            if on_branch.kind in ("began", "fixed"):
+                self.progress.say(
+                    f"{line}: the ends differ by a commit on the branch of --old, which --new lacks."
+                )
+                return on_branch
+        return change
+
+    def _along(self, line: Lane, commits: list[str]) -> Transition:
+        return find_changes(len(commits), lambda index: self._step(commits[index], line), costly=True)[0]
+
+    def _step(self, commit: str, line: Lane) -> Step:
+        if commit not in self._measured:
+            self._measured[commit] = self._remembered(commit) or self._measure(commit)
+        build, observations = self._measured[commit].build, self._measured[commit].observations
+        key = CellKey(self.case.info.id, build.id, *line)
+        observation = observations[self.lines.index(line)]
+        if self.expecting and observation.script:
+            self.case = self.expecting(self.case, observation.script)
+        return Step(build, judge_cell(key, self.case.info, self.case.expectation, build, observation))
+
+    def _remembered(self, commit: str) -> _Measured | None:
+        with contextlib.suppress(OSError, ValidationError):
+            if self.settings.use_cache:
+                measured = _Measured.model_validate_json((self._journal / f"{commit}.json").read_bytes())
+                self.progress.say(f"Resuming: {self.history.title(commit)} was tried before.")
+                return measured
+        return None
+
+    def _measure(self, commit: str) -> _Measured:
+        title, name = self.history.title(commit), self.history.build_id(commit)
+        self.progress.say(f"Building {title}.")
+        tasks = [Task(self.case, name, *line) for line in self.lines]
+        try:
+            build = (
+                self._by_command(commit, name) if self.recipe.command else self._by_dockerfile(commit, name)
+            )
+        except Unavailable as error:
+            self.progress.say(str(error))
+            info = BuildInfo(id=name, status="not-run", detail=str(error))
+            observations = [Observation(ending="unavailable", detail=str(error)) for _ in tasks]
+        else:
+            # Every commit is built in one place, so no cached observation may stand for it.
+            with Lab([build], dataclasses.replace(self.settings, use_cache=False), self.progress) as lab:
+                observed = lab.observe(tasks)
+                info, observations = lab.build_info(name), [observed[task.key] for task in tasks]
+        info = info.model_copy(update={"commit": commit, "origin": title})
+        measured = _Measured(build=info, observations=tuple(observations))
+        write_text(self._journal / f"{commit}.json", measured.model_dump_json())
+        return measured
+
+    def _by_dockerfile(self, commit: str, name: str) -> Build:
+        build = build_at_ref(commit, name, self.recipe.dockerfile, self.recipe.release)
+        context = build.context.resolve() if build.context else None
+        if context is None or not context.is_relative_to(self.history.root):
+            return build
+        # A Dockerfile that copies the sources beside it must get those of this commit.
+        context = self._check_out(commit) / context.relative_to(self.history.root)
+        context.mkdir(parents=True, exist_ok=True)
+        return build.model_copy(update={"context": context})
+
+    def _by_command(self, commit: str, name: str) -> Build:
+        assert self.recipe.command and self.recipe.python
+        clone, log = self._check_out(commit), self.logs / f"{name}.log"
+        self.logs.mkdir(parents=True, exist_ok=True)
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                self.recipe.command,
+                shell=True,
+                cwd=clone,
+                env=outside_git() | {"TVM_REF": commit},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+            try:
+                status = process.wait()
+            except BaseException:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise
+        python = clone / self.recipe.python
+        if status:
+            raise Unavailable(f"The build command failed with status {status}. See {log}.")
+        if python.is_dir() or not os.access(python, os.X_OK):
+            raise Unavailable(f"The build command left no program at {python}. See {log}.")
+        env = {"PYTHONPATH": str(clone / self.recipe.pythonpath)} if self.recipe.pythonpath else {}
+        return Build(id=name, install=python, env=env)
+
+    def _check_out(self, commit: str) -> Path:
+        self.history.check_out(commit, self._folder / "checkout")
+        return self._folder / "checkout"
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(self._folder / "lock", timeout=0):
+                yield
+        except Timeout:
+            raise BadInput(f"Another bisection of {self.history.root} is running.") from None

@@ -1,0 +1,137 @@
+"""Rewrites of a model that should compute the same, and may avoid a failure."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import onnx
+
+from tvm_matrix.files import cache_folder
+from tvm_matrix.judge.numeric import mismatches
+from tvm_matrix.judge.outputs import tolerances
+from tvm_matrix.model import Case
+from tvm_matrix.suites.isolated import Isolated, OracleDied
+from tvm_matrix.suites.onnx_models import all_nodes, fed_inputs, load_detached, with_constants
+from tvm_matrix.triage.subject.allowed_values import is_setting
+from tvm_matrix.triage.subject.graphs import (
+    Specimen,
+    data_dependent,
+    default_opset,
+    reads,
+    with_concrete_shapes,
+)
+from tvm_matrix.triage.subject.loading import Subject, case_of
+from tvm_matrix.triage.subject.opsets import for_older_builds
+from tvm_matrix.triage.subject.oracle import ask, convert_opset
+
+# Where many operators changed: axes became inputs in 13 and 18.
+_OPSETS = (11, 13, 18)
+_FOLDED = "its constants folded by onnxruntime's basic optimisations"
+# A setting is a number or a short list of them.
+_MAX_SETTING = 64
+
+
+class Variant(NamedTuple):
+    name: str
+    description: str
+    specimen: Specimen
+    case: Case
+
+
+def variants_of(
+    helper: Isolated, subject: Subject, other_draws: Sequence[Specimen] = ()
+) -> Iterator[Variant]:
+    """Where there is an oracle, only those for which it gives the same outputs as for the subject."""
+    expectation = subject.case.expectation
+    if subject.specimen is None or subject.case.info.invalid:
+        return
+    allowed = tolerances(expectation, expectation.noise)
+    for name, description, specimen in _rewrites(helper, subject.specimen):
+        answer = ask(helper, specimen)
+        if expectation.outputs is None:
+            answer = subject.answer or answer
+        elif not answer.outputs or any(mismatches(expectation.outputs, answer.outputs, allowed)):
+            continue
+        draws = (
+            Specimen(specimen.model, {key: draw.inputs[key] for key in specimen.inputs})
+            for draw in other_draws
+        )
+        further = [(draw, said) for draw in draws if (said := ask(helper, draw)).outputs]
+        case = case_of(helper, f"{subject.case.info.id}+{name}", subject.table, specimen, answer, further)
+        yield Variant(name, description, specimen, for_older_builds(helper, case, specimen.model))
+
+
+def _rewrites(helper: Isolated, specimen: Specimen) -> Iterator[tuple[str, str, Specimen]]:
+    model, inputs = specimen
+    concrete = with_concrete_shapes(specimen)
+    symbolic = [
+        new.name
+        for new, old in zip(fed_inputs(concrete), fed_inputs(model), strict=True)
+        if new.type != old.type
+    ]
+    if symbolic:
+        shapes = ", ".join(f"{name} {list(inputs[name].shape)}" for name in symbolic)
+        yield "concrete", f"concrete shapes ({shapes})", Specimen(concrete, inputs)
+    if folded := _folded(helper, model):
+        yield "folded", _FOLDED, Specimen(folded, inputs)
+    if symbolic and (folded := _folded(helper, concrete)):
+        yield "concrete-folded", f"concrete shapes, and then {_FOLDED}", Specimen(folded, inputs)
+    for opset in _OPSETS:
+        try:
+            converted = opset != default_opset(model) and helper.call(
+                f"{convert_opset.__module__}:convert_opset", model, opset
+            )
+        except OracleDied:
+            continue
+        if converted:
+            yield f"opset{opset}", f"the model converted to opset {opset}", Specimen(converted, inputs)
+    if names := _settings(specimen):
+        constant = f"{', '.join(names)} as {'a constant' if len(names) == 1 else 'constants'}"
+        yield "const", constant, _with_constants(specimen, names)
+        if symbolic:
+            both = _with_constants(Specimen(concrete, inputs), names)
+            yield "concrete-const", f"concrete shapes and {constant}", both
+
+
+def _folded(helper: Isolated, model: onnx.ModelProto) -> onnx.ModelProto | None:
+    """None if there is nothing to fold."""
+    varying = data_dependent(model)
+    if all(node.op_type == "Constant" or not varying.isdisjoint(node.output) for node in model.graph.node):
+        return None
+    with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
+        path = Path(folder, "folded.onnx")
+        try:
+            if not helper.call("tvm_matrix.suites.folding:fold_constants", model, path):
+                return None
+        except OracleDied:
+            return None
+        folded = load_detached(path)
+    used = {node.domain for node in all_nodes(folded.graph)} | {""}
+    opsets = [entry for entry in folded.opset_import if entry.domain in used]
+    del folded.opset_import[:]
+    folded.opset_import.extend(opsets)
+    return folded
+
+
+def _settings(specimen: Specimen) -> list[str]:
+    """The inputs that only give shapes, axes or limits. With data frozen, TVM would have no work."""
+    graph = specimen.model.graph
+    varying = data_dependent(specimen.model)
+    data = set(specimen.outputs)
+    for node in reversed(graph.node):
+        if not data.isdisjoint(node.output) or node.op_type in ("Shape", "Size"):
+            settings = {name for at, name in enumerate(node.input) if is_setting(node, at)}
+            data.update(name for name in reads(node) if name in varying and name not in settings)
+    read = {name for node in graph.node for name in reads(node)}
+    names = [
+        name
+        for name, array in specimen.inputs.items()
+        if name in read and name not in data and array.size <= _MAX_SETTING
+    ]
+    return names if len(names) < len(specimen.inputs) else []
+
+
+def _with_constants(specimen: Specimen, names: list[str]) -> Specimen:
+    model = with_constants(specimen.model, {name: specimen.inputs[name] for name in names})
+    return Specimen(model, {name: array for name, array in specimen.inputs.items() if name not in names})

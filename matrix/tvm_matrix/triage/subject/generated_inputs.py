@@ -1,0 +1,229 @@
+"""Makes seeded inputs that suit what the model does with them."""
+
+import contextlib
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from tvm_matrix.errors import BadInput
+from tvm_matrix.model import Tensor
+from tvm_matrix.suites.case_file import InputTable
+from tvm_matrix.suites.dimensions import resolve_dims
+from tvm_matrix.suites.inputs import make_input
+from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.suites.onnx_models import DEFAULT_DIM, all_nodes, declared_dtype, fed_inputs, symbolic_dims
+from tvm_matrix.triage.subject.allowed_values import Shape, Span, Use, allowed, steers
+from tvm_matrix.triage.subject.graphs import (
+    Arrays,
+    Specimen,
+    attribute_of,
+    data_dependent,
+    default_opset,
+    with_concrete_shapes,
+)
+from tvm_matrix.triage.subject.oracle import Answer, ask, ask_types
+from tvm_matrix.values import numpy_dtype, to_array
+
+# Operators whose result holds values of their first input.
+_MOVES_VALUES = {
+    *("Cast", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose"),
+    *("Expand", "Tile", "Slice", "Split", "Gather", "Concat"),
+}
+_SHAPE_FROM_VALUES = {"NonZero", "Unique", "Compress", "NonMaxSuppression", "If", "Loop", "Scan"}
+_UNSIGNED = {
+    onnx.TensorProto.UINT8,
+    onnx.TensorProto.UINT16,
+    onnx.TensorProto.UINT32,
+    onnx.TensorProto.UINT64,
+}
+# Tried in turn for symbolic dimensions. Convolutions and pools need the larger ones.
+_SIZES = (DEFAULT_DIM, 1, 32, 224)
+# Where no rule is known: any values, then positive ones, then those that suit most sizes and indices.
+_FALLBACKS = (None, Span(0.5, 2), Span(0, 1))
+# An input's name is its seed.
+_SECOND = "second draw of "
+
+
+def complete_inputs(
+    helper: Isolated, model: onnx.ModelProto, given: Arrays, dims: Mapping[str, int]
+) -> tuple[Specimen, Answer]:
+    """The model with the first inputs for which the oracle gives finite outputs, or the next best."""
+    tried: list[tuple[Specimen, Answer]] = []
+    for specimen in _attempts(helper, model, given, dims):
+        if any(_same_inputs(specimen, earlier) for earlier, _ in tried):
+            continue
+        answer = ask(helper, specimen)
+        if not answer.at_run and _finite(answer):
+            return specimen, answer
+        tried.append((specimen, answer))
+        if sum(answer.status == "valid" for _, answer in tried) == 2:
+            break
+    specimen, answer = next((pair for pair in tried if pair[1].status == "valid"), tried[0])
+    if answer.at_run and _choice_matters(model, given, dims):
+        reason = f"No generated inputs were accepted; give some with --inputs or --dim. {answer.reason}"
+        return specimen, Answer("unknown", reason=reason, at_run=True)
+    return specimen, answer
+
+
+def second_draw(helper: Isolated, first: Specimen, given: Arrays) -> tuple[Specimen, Answer] | None:
+    """Other values, axes and indices of the same shapes, if the oracle accepts any."""
+    plain = {
+        name: make_input(
+            _SECOND + name,
+            InputTable(),
+            Path(),
+            "string" if array.dtype.kind == "O" else array.dtype.name,
+            array.shape,
+        )
+        for name, array in first.inputs.items()
+        if name not in given
+    }
+    for varied in (True, False) if plain else ():
+        uses = _Uses(helper, first, varied)
+        for fallback in _FALLBACKS:
+            made = {
+                name: _suited(_SECOND + name, array, uses.limits(name), fallback)
+                for name, array in plain.items()
+            }
+            specimen = Specimen(first.model, first.inputs | made)
+            with contextlib.suppress(BadInput):  # other axes may give a larger output
+                if (
+                    not _same_inputs(specimen, first)
+                    and (answer := ask(helper, specimen)).outputs
+                    and _finite(answer)
+                ):
+                    return specimen, answer
+    return None
+
+
+def _attempts(
+    helper: Isolated, model: onnx.ModelProto, given: Arrays, dims: Mapping[str, int]
+) -> Iterator[Specimen]:
+    wanted = [value for value in fed_inputs(model) if value.name not in given]
+    if not wanted:
+        yield Specimen(model, given)
+        return
+    for size in _SIZES if any(_has_free_size(value, dims) for value in wanted) else _SIZES[:1]:
+        try:
+            sizes = resolve_dims(symbolic_dims(model), _batches(model, size) | dict(dims), size)
+            plain = {value.name: _plain(value, sizes, size) for value in wanted}
+        except BadInput:
+            if size == DEFAULT_DIM:
+                raise
+            return
+        uses = _Uses(helper, Specimen(model, plain | given))
+        for fallback in _FALLBACKS:
+            made = {name: _suited(name, array, uses.limits(name), fallback) for name, array in plain.items()}
+            yield Specimen(model, made | given)
+
+
+def _has_free_size(value: onnx.ValueInfoProto, dims: Mapping[str, int]) -> bool:
+    return any(_fixed(dim) is None and dim.dim_param not in dims for dim in value.type.tensor_type.shape.dim)
+
+
+def _fixed(dim: onnx.TensorShapeProto.Dimension) -> int | None:
+    return dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else None
+
+
+def _batches(model: onnx.ModelProto, size: int) -> dict[str, int]:
+    """The first axis of an image is its batch, which need not grow with the others."""
+    shapes = (value.type.tensor_type.shape.dim for value in fed_inputs(model))
+    names = (shape[0].dim_param for shape in shapes if len(shape) > 2)
+    return {name: DEFAULT_DIM for name in names if name.isidentifier() and size > DEFAULT_DIM}
+
+
+def _plain(value: onnx.ValueInfoProto, dims: Mapping[str, int], size: int) -> NDArray[Any]:
+    dtype = declared_dtype(value)
+    if not value.type.tensor_type.HasField("shape"):
+        raise BadInput(f"input '{value.name}' declares no shape, so give its value with --inputs")
+    declared = value.type.tensor_type.shape.dim
+    free = [
+        min(size, DEFAULT_DIM) if axis == 0 and len(declared) > 2 else size for axis in range(len(declared))
+    ]
+    shape = tuple(
+        dims.get(dim.dim_param, default) if _fixed(dim) is None else dim.dim_value
+        for dim, default in zip(declared, free, strict=True)
+    )
+    return make_input(value.name, InputTable(), Path(), dtype, shape)
+
+
+class _Uses:
+    def __init__(self, helper: Isolated, specimen: Specimen, varied: bool = False) -> None:
+        graph = specimen.model.graph
+        tables = {tensor.name for tensor in graph.initializer}
+        self._shapes: dict[str, Shape] = {tensor.name: tuple(tensor.dims) for tensor in graph.initializer}
+        for name, value in ask_types(helper, with_concrete_shapes(specimen)).items():
+            sizes = [_fixed(dim) for dim in value.type.tensor_type.shape.dim]
+            if value.type.tensor_type.HasField("shape") and None not in sizes:
+                self._shapes[name] = tuple(size or 0 for size in sizes)
+        self._uses = defaultdict(list)
+        for node in all_nodes(graph):
+            # Indices into a stored table are token ids, which nobody counts from the end.
+            negative = varied and default_opset(specimen.model) >= 11 and tables.isdisjoint(node.input[:1])
+            for position, name in enumerate(node.input):
+                self._uses[name].append(Use(node, position, self._shapes, varied, negative))
+
+    def limits(self, name: str) -> list[Any]:
+        """What each consumer allows, also behind operators that only move the values."""
+        found, names = [], [name]
+        for current in names:
+            for use in self._uses[current]:
+                node = use.node
+                found.append(allowed(use))
+                if node.op_type == "Cast" and attribute_of(node, "to", 0) in _UNSIGNED:
+                    found.append(Span(0, 5))
+                if node.op_type in _MOVES_VALUES and (use.position == 0 or node.op_type == "Concat"):
+                    names += [output for output in node.output if output not in names]
+        return [limit for limit in found if limit is not None]
+
+
+def _suited(name: str, plain: NDArray[Any], limits: list[Any], fallback: Span | None) -> NDArray[Any]:
+    spans = [limit for limit in limits if isinstance(limit, Span)]
+    for values in (limit for limit in limits if not isinstance(limit, Span)):
+        with contextlib.suppress(ValueError):
+            array = np.asarray(values)
+            fitted = array.reshape(plain.shape) if array.ndim else np.full(plain.shape, array)
+            return fitted.astype(plain.dtype)
+    if "mask" in name.lower() and plain.dtype.kind in "iub":
+        return np.ones_like(plain)
+    spans = spans or ([fallback] if fallback else [])
+    if not spans or plain.dtype.kind in "bO":
+        return plain
+    low, high = max(span.low for span in spans), min(span.high for span in spans)
+    if plain.dtype.kind in "iu":
+        bounds = np.iinfo(plain.dtype)
+        low, high = max(math.ceil(low), bounds.min), min(math.ceil(high), bounds.max + 1)
+    if low >= high:
+        return np.full_like(plain, low)
+    return make_input(name, InputTable(low=low, high=high), Path(), plain.dtype.name, plain.shape)
+
+
+def _same_inputs(one: Specimen, other: Specimen) -> bool:
+    return all(np.array_equal(array, other.inputs[name]) for name, array in one.inputs.items())
+
+
+def _finite(answer: Answer) -> bool:
+    tensors = (output for output in answer.outputs or () if isinstance(output, Tensor))
+    return all(
+        np.isfinite(to_array(tensor)).all() for tensor in tensors if numpy_dtype(tensor.dtype).kind == "f"
+    )
+
+
+def _choice_matters(model: onnx.ModelProto, given: Arrays, dims: Mapping[str, int]) -> bool:
+    """Whether other generated inputs might have been accepted."""
+    made = [value for value in fed_inputs(model) if value.name not in given]
+    if any(_has_free_size(value, dims) or "float" not in declared_dtype(value) for value in made):
+        return True
+    varying = data_dependent(model)
+    return bool(made) and any(
+        node.op_type in _SHAPE_FROM_VALUES
+        or (node.op_type == "Cast" and attribute_of(node, "to", 0) != onnx.TensorProto.FLOAT)
+        or any(name in varying and steers(node, position) for position, name in enumerate(node.input))
+        for node in model.graph.node
+    )

@@ -1,0 +1,154 @@
+"""Turns the user's model into a case."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import onnx
+
+from tvm_matrix.errors import BadInput
+from tvm_matrix.files import digest
+from tvm_matrix.model import Case, Draw
+from tvm_matrix.runner.settings import DEFAULT_SECONDS
+from tvm_matrix.suites.case_file import CaseFile
+from tvm_matrix.suites.isolated import Isolated, OracleDied
+from tvm_matrix.suites.onnx_models import all_nodes, frozen_inputs, load_detached
+from tvm_matrix.suites.onnx_weights import size_of
+from tvm_matrix.triage.subject.forms import case_name
+from tvm_matrix.triage.subject.generated_inputs import complete_inputs, second_draw
+from tvm_matrix.triage.subject.graphs import Specimen, with_concrete_shapes
+from tvm_matrix.triage.subject.oracle import Answer
+from tvm_matrix.triage.subject.supplied_inputs import read_dims, read_inputs
+
+# A model that computes in a short float cannot meet the default tolerances.
+_LOOSE_TOLERANCES = {onnx.TensorProto.BFLOAT16: 5e-2, onnx.TensorProto.FLOAT16: 1e-2}
+
+
+@dataclass(frozen=True)
+class Subject:
+    path: Path
+    case: Case
+    table: CaseFile
+    # What the user should know about how it is judged.
+    notes: tuple[str, ...] = ()
+    # Both None for a script.
+    specimen: Specimen | None = None
+    answer: Answer | None = None
+    # `path` is in a folder that goes when the command ends.
+    temporary: bool = False
+    # The model is the file's with the inputs' shapes declared.
+    static: bool = False
+    # The draws of inputs after the first.
+    further: tuple[tuple[Specimen, Answer], ...] = ()
+
+
+def load_onnx(
+    helper: Isolated,
+    path: Path,
+    inputs: Path | None = None,
+    dim_terms: Sequence[str] = (),
+    rtol: float | None = None,
+    atol: float | None = None,
+    static: bool = False,
+    draws: int = 1,
+) -> Subject:
+    model = load_detached(path)
+    dims = read_dims(model, dim_terms)
+    given = read_inputs(model, inputs, dims) if inputs else {}
+    try:
+        specimen, answer = complete_inputs(helper, model, given, dims)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error
+    if static:
+        specimen = Specimen(with_concrete_shapes(specimen), specimen.inputs)
+    second = second_draw(helper, specimen, given) if draws > 1 and answer.outputs else None
+    further = (second,) if second else ()
+    notes = []
+    made = [
+        f"{name} {a.dtype.name}{list(a.shape)}" for name, a in specimen.inputs.items() if name not in given
+    ]
+    if made:
+        twice = ", in two draws" * len(further)
+        notes.append(f"Generated inputs{twice}: {', '.join(made[:8])}{', …' * (len(made) > 8)}.")
+    if answer.status == "invalid":
+        notes.append(f"The program is invalid, so TVM passes by refusing it. {answer.reason}")
+    elif answer.status == "unknown":
+        notes.append(f"There is no oracle, so no cell can be pass or wrong. {answer.reason}")
+    elif answer.reason:
+        notes.append(f"Judged by onnx's reference evaluator, because {answer.reason}")
+    loose = _loose_tolerance(model)
+    if loose and None in (rtol, atol):
+        notes.append(f"The model computes in 16-bit floats, so --rtol and --atol default to {loose:g}.")
+    # A second for each node and MiB: a real model needs longer than a case, and must not look like a hang.
+    seconds = specimen.size + (size_of(model) >> 20)
+    limits = {
+        "rtol": loose if rtol is None else rtol,
+        "atol": loose if atol is None else atol,
+        "timeout": seconds if seconds > DEFAULT_SECONDS else None,
+        "allow_noise": True if loose and rtol is atol is None else None,
+    }
+    table = CaseFile.model_validate(
+        {"title": path.name, "expect": "reject" if answer.status == "invalid" else "match"}
+        | {name: value for name, value in limits.items() if value is not None}
+    )
+    case = case_of(helper, f"try/{case_name(path)}", table, specimen, answer, further)
+    return Subject(path, case, table, tuple(notes), specimen, answer, static=static, further=further)
+
+
+def case_of(
+    helper: Isolated,
+    case_id: str,
+    table: CaseFile,
+    specimen: Specimen,
+    answer: Answer,
+    further: Sequence[tuple[Specimen, Answer]] = (),
+) -> Case:
+    table = table.model_copy(update={"expect": "reject" if answer.status == "invalid" else "match"})
+    case: Case = helper.call(
+        "tvm_matrix.suites.freeze:onnx_case", case_id, table, *specimen, answer.outputs or ()
+    )
+    draws = [specimen.inputs, *(other.inputs for other, _ in further)]
+    noise = [None] * len(draws)
+    if table.follows_noise and answer.outputs and not answer.reason:
+        with contextlib.suppress(OracleDied):
+            noise = helper.call("tvm_matrix.suites.noise:measure_noise", specimen.model, draws, table.rtol)
+    expectation: dict[str, object] = {"outputs": answer.outputs, "noise": noise[0]}
+    if further:
+        expectation["further"] = tuple(
+            Draw(outputs=said.outputs or (), noise=own)
+            for (_, said), own in zip(further, noise[1:], strict=True)
+        )
+        case = with_program(
+            case, further_inputs=tuple(frozen_inputs(specimen.model, draw) for draw in draws[1:])
+        )
+    if answer.status == "unknown":
+        expectation |= {"no_oracle": answer.reason, "doubtful_inputs": answer.at_run}
+    note = f"Judged by onnx's reference evaluator, because {answer.reason}"
+    return case.model_copy(
+        update={
+            "expectation": case.expectation.model_copy(update=expectation),
+            "info": case.info.model_copy(update={"note": note if answer.outputs and answer.reason else None}),
+        }
+    )
+
+
+def with_program(case: Case, **fields: object) -> Case:
+    program = case.program.model_copy(update=fields)
+    changed = program.model_dump_json(include=set(fields)).encode()
+    return case.model_copy(update={"program": program}).with_info(digest=digest(case.info.digest, changed))
+
+
+def second_opinion(helper: Isolated, subject: Subject) -> str | None:
+    """A note if onnx's reference evaluator disagrees with onnxruntime. Slow, so ask only if it matters."""
+    if not (subject.specimen and subject.answer and subject.answer.outputs) or subject.answer.reason:
+        return None
+    case: Case = helper.call("tvm_matrix.suites.freeze:onnx_case", "try/-", subject.table, *subject.specimen)
+    return case.info.note
+
+
+def _loose_tolerance(model: onnx.ModelProto) -> float | None:
+    graph = model.graph
+    types = {value.type.tensor_type.elem_type for value in (*graph.input, *graph.output)}
+    types.update(item.i for node in all_nodes(graph) for item in node.attribute if item.name == "to")
+    return next((tolerance for code, tolerance in _LOOSE_TOLERANCES.items() if code in types), None)

@@ -1,0 +1,208 @@
+"""summary.md, as a release manager reads it."""
+
+import re
+from urllib.parse import unquote
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.made import build, case, command, compared, raised, record, saved
+from tvm_matrix.comparing.findings import findings_of
+from tvm_matrix.comparing.notes import release_notes
+from tvm_matrix.model import OUTCOMES, Symptom
+from tvm_matrix.render.notes.markdown import notes_markdown
+from tvm_matrix.render.notes.pages import notes_page
+from tvm_matrix.render.notes.summary import MAX_LINES, summarise
+from tvm_matrix.render.notes.summary_markdown import summary_markdown
+from tvm_matrix.results import published
+
+REPORT = "https://github.com/apache/tvm/issues/1"
+
+
+def markdown(made, old="0.25", new="0.26"):
+    return summary_markdown(summarise(findings_of(compared(made, old, new))))
+
+
+def as_read(text):
+    """The lines under each heading, without their markup."""
+    text = re.sub(r"\]\([^)]*\)|[\[`\\\u2060]|\*\*", "", text)
+    return {title: lines for title, *lines in (part.strip().splitlines() for part in text.split("###"))}
+
+
+def changed(changes, cases=(), sides=("0.25", "0.26"), builds=()):
+    cells = {
+        (name, side): seen for name, pair in changes.items() for side, seen in zip(sides, pair, strict=True)
+    }
+    return record(cells, builds, cases)
+
+
+@pytest.mark.parametrize(
+    ("target", "now", "said"),
+    [
+        ("cpu", "error", "numpy (1.26.4 → 2.4.6),"),
+        ("cuda-sim", "error", "numpy (1.26.4 → 2.4.6) and the CUDA compiler (nvcc 12.4 → NVRTC 13.0),"),
+        ("cpu", "pass", None),
+    ],
+)
+def test_a_change_comes_with_what_else_differs_between_the_builds(target, now, said):
+    builds = [
+        build("0.25", llvm="22.1.8", numpy="1.26.4", torch="2.9", cuda_compiler="nvcc 12.4"),
+        build("0.26", llvm="22", numpy="2.4.6", cuda_compiler="NVRTC 13.0"),
+    ]
+    made = record({("a", "0.25", "relax", target): "pass", ("a", "0.26", "relax", target): now}, builds)
+    for text in (markdown(made), " ".join(release_notes(compared(made)).warnings)):
+        found = re.search("also differ in (.*) so a change", re.sub(r"[\\\u2060]", "", text))
+        assert (found and found[1]) == said
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "names"),
+    [
+        ("0.26", "0.27", ["tvm.arith"]),
+        ("0.19", "0.20", ["tvm.relay", "tvm.autotvm", "tvm.driver.tvmc", "tvm.te.create_schedule"]),
+        ("0.21-xtc", "0.22", ["tvm.nd"]),
+        ("0.23", "0.24", ["tvm.tir"]),
+    ],
+)
+def test_the_most_used_names_that_are_gone_lead(old, new, names):
+    made = changed({"a": ("pass", "pass")}, sides=(old, new))
+    text = markdown(made, old, new)
+    assert re.search(rf"\*\*{new} removes or moves \d+ Python names\.\*\*\n\n### Removed or moved", text)
+    assert all(f"[`{name}`]" in text for name in names)
+    assert (
+        f"`{names[0]}`" in notes_markdown(release_notes(compared(made, old, new))).split("Python names\n")[1]
+    )
+
+
+def test_requirements_and_a_release_that_broke_nothing():
+    text = markdown(changed({"a": ("pass", "pass")}, sides=("0.20", "0.21")), "0.20", "0.21")
+    assert as_read(text)["Requirements"] == ["- Needs python>=3.9 (was >=3.8)"]
+    text = markdown(changed({"a": ("pass", "pass")}, sides=("one", "two")), "one", "two")
+    assert "Nothing that was compared broke in two." in text
+    assert "Not compared: speed; Python names." in text
+    text = markdown(changed({"a": ("pass", "not-run")}, sides=("one", "two")), "one", "two")
+    assert "**No test could be compared" in text
+
+
+def test_twins_count_once_and_a_larger_model_joins_its_operator():
+    twins = [f"conformance/{one}/test_elu{end}" for one in ("1.12", "1.24") for end in ("", "+const")]
+    cases = [
+        case(name, operators=("Elu",), edition="1.24") for name in [*twins, "conformance/1.24/test_elu_2"]
+    ]
+    cases += [
+        case("conformance/1.24/test_elu_expanded_ver18", operators=("Exp", "Where"), edition="1.24"),
+        case("models/net", operators=("Conv", "Elu")),
+    ]
+    text = markdown(changed({one.id: ("unsupported", "wrong") for one in cases}, cases))
+    assert "has 1 new silent wrong result." in text
+    assert as_read(text)["New silent wrong results"] == [
+        "- Elu: wrong values, where 0.25 refused it, in 2 tests and 1 larger model"
+    ]
+
+
+def test_a_frontends_own_regressions_stand_apart_from_the_move():
+    cells = {"own 0.19 relax": "pass", "own 0.20 relax": "crash"}
+    for name in ("a", "b"):
+        cells |= {f"{name} 0.19 relay": "pass", f"{name} 0.19 relax": "wrong", f"{name} 0.20 relax": "wrong"}
+    cases = [case("own", operators=("Sign",)), case("b", operators=("Round",))]
+    made = record(cells, [build("0.19", frontends=("relay", "relax"))], cases)
+    text = markdown(made, "0.19", "0.20")
+    assert "and has 1 regression. The move from Relay to Relax breaks 2 tests." in text
+    chapters = as_read(text)
+    assert chapters["Removed or moved"][0] == "- Relay is gone."
+    assert chapters["Regressions"] == ["- Sign: crash at run, in 1 test"]
+    assert chapters["From Relay to Relax: 2 tests that Relay passed"] == [
+        "- Silently wrong in Relax: Relu and Round"
+    ]
+    sections = release_notes(compared(made, "0.19", "0.20")).sections
+    assert [(one.anchor, one.cases) for one in sections if one.groups] == [
+        ("regression", 1),
+        ("move-regression", 2),
+    ]
+
+
+def test_only_the_reported_symptom_names_its_report():
+    cases = [
+        case("bug", report=REPORT, symptom=Symptom(outcome="wrong")),
+        case("control", report=REPORT + "2", operators=("Mish",)),
+        *(case(name, report=REPORT + "3", symptom=Symptom(outcome="wrong")) for name in ("half", "rest")),
+    ]
+    partly = {"half": ("wrong", "pass"), "rest": ("wrong", "wrong")}
+    text = markdown(changed({"bug": ("wrong", "pass"), "control": ("unsupported", "pass"), **partly}, cases))
+    assert as_read(text)["Fixed and new"][:3] == [
+        "- Wrong results fixed in Relu",
+        "- New operators: Mish",
+        "- Reported failures that no longer reproduce: apache/tvm#1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "stage", "kind"),
+    [
+        ("unsupported", "import", "different"),
+        ("error", "run", "different"),
+        ("error", "import", "message-worse"),
+    ],
+)
+def test_a_message_that_an_earlier_failure_hid_has_not_got_worse(old, stage, kind):
+    internal = raised("Check failed: p != nullptr", stage, "InternalError")
+    assert [change.kind for change in compared(changed({"a": (old, internal)})).changes] == [kind]
+
+
+@pytest.mark.parametrize(("valid", "places"), [("compiled", []), ("not-run", []), ("pass", ["Relax, CUDA"])])
+def test_no_pass_rate_for_kernels_that_did_not_run(valid, places):
+    seen = {"refused": "error", "failing": "error", "valid": valid}
+    cells = {f"{name} {side} relax cuda": one for name, one in seen.items() for side in ("0.25", "0.26")}
+    notes = release_notes(compared(record(cells, cases=[case("refused", invalid=True)])))
+    assert [rate.place for rate in notes.rates] == places
+
+
+TITLES = st.sampled_from(["", "plain", "[a](http://b) <i> @c #1 `d`\n- e", "x" * 3000])
+PAIRS = st.tuples(st.sampled_from(OUTCOMES), st.sampled_from(OUTCOMES), st.sampled_from(OUTCOMES))
+
+
+@settings(max_examples=8, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.tuples(PAIRS, TITLES, st.integers(0, 2)), min_size=40, max_size=120))
+def test_it_fits_and_every_link_lands(rows):
+    cells, cases = {}, []
+    for number, (outcomes, title, operators) in enumerate(rows):
+        name = f"s/case ({number})"
+        columns = ("0.19", "relay"), ("0.19", "relax"), ("0.20", "relax")
+        cells |= {(name, *column): outcome for column, outcome in zip(columns, outcomes, strict=True)}
+        cases.append(case(name, title=title, operators=(f"Op{number}", "Add")[:operators]))
+    made = record(cells, [build("0.19", frontends=("relay", "relax"))], cases)
+    text, page = markdown(made, "0.19", "0.20"), notes_page(release_notes(compared(made, "0.19", "0.20")))
+    assert len(text.splitlines()) <= MAX_LINES
+    assert "tvm.driver.tvmc" in text
+    links = re.findall(r"(?<!\\)\]\(([^)]*)\)", text)
+    assert {unquote(link.removeprefix("index.html#")) for link in links} <= set(
+        re.findall('id="(.*?)"', page)
+    )
+    assert "<i>" not in text + page
+
+
+def test_the_command_writes_it_with_links_to_where_the_page_will_be(tmp_path):
+    folder = saved(tmp_path / "run", {"a 0.25": "pass", "a 0.26": "wrong"})
+    arguments = "compare", "0.25", "0.26", "--results", folder, "--out", tmp_path / "out", "--link"
+    assert "and has 1 regression." in command(*arguments, "https://example.org/notes/")
+    assert "[`Relu`](https://example.org/notes/#regression-" in (tmp_path / "out/summary.md").read_text()
+    assert "--link: 'notes' is not an address" in command(*arguments, "notes", status=2)
+
+
+@pytest.mark.parametrize(("kind", "cells"), [("official", 3), ("user", 2)])
+def test_a_fresh_run_adds_to_the_published_cells(tmp_path, monkeypatch, kind, cells):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(published, "PUBLISHED", tmp_path / "published")
+    monkeypatch.setattr(published, "select_cases", list)
+    pinned = [case(name, edition="1.24") for name in "ab"]
+    old = changed({"a": ("pass", "crash"), "b": ("pass", "crash")}, pinned)
+    saved(tmp_path / "published", old.observations, cases=pinned)
+    here = [build(name, kind=kind, install="here") for name in ("0.25", "0.26")]
+    fresh = changed({"a": ("pass", "pass"), "new": ("error", "pass")})
+    saved(tmp_path / "reports/latest", fresh.observations, here, pinned[:1])
+    text = command("compare", "0.25", "0.26")
+    assert f"1 fixed, in {cells} cells compared" in text
+    assert (
+        ("1 case regressed" in text) == ("For 0.26, 1 cell came from earlier runs." in text) == (cells == 3)
+    )
