@@ -36,6 +36,7 @@ from tvm_matrix.model import (
 )
 from tvm_matrix.runner.plan import Shard, Task, plan
 from tvm_matrix.store.folder import read_record, write_record
+from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.values import to_tensor
 
 ROOT = Path(__file__).parent.parent
@@ -94,7 +95,8 @@ def write_shards(folder: Path, cells: int, shards: int) -> None:
     for shard in (Shard(number, shards) for number in range(1, shards + 1)):
         seen = {task.key: observe(task) for task in tasks if shard.holds(task)}
         record = planned._replace(observations=seen, pending=planned.pending - seen.keys(), shard=str(shard))
-        write_record(folder / f"shard-{shard.number}", record)
+        with writing_to(folder / f"shard-{shard.number}", "run") as out:
+            write_record(out, record)
 
 
 def planning(folder: Path, cells: int, shards: int) -> None:
@@ -102,13 +104,15 @@ def planning(folder: Path, cells: int, shards: int) -> None:
 
     tasks = made_up_tasks(cells)
     split(tasks, BUILDS, (), shards, "a runner", None)
-    write_record(folder / "plan", pending_record(tasks, BUILDS))
+    with writing_to(folder / "plan", "run") as out:
+        write_record(out, pending_record(tasks, BUILDS))
 
 
 def merging(folder: Path, cells: int, shards: int) -> None:
     from tvm_matrix.results.merge import merge_observations
 
-    write_record(folder / "merged", merge_observations([folder / "plan", *folder.glob("shard-*")]))
+    with writing_to(folder / "merged", "run") as out:
+        write_record(out, merge_observations([folder / "plan", *folder.glob("shard-*")]))
 
 
 def judging(folder: Path, cells: int, shards: int) -> None:
@@ -118,7 +122,8 @@ def judging(folder: Path, cells: int, shards: int) -> None:
     results = judge_record(read_record(folder / "merged"))
     assert (len(results.cells), results.pending) == (cells, 0)
     source = record_digest(folder / "merged")
-    write_results(folder / "merged", results.model_copy(update={"observations": source}))
+    with writing_to(folder / "merged", "run") as out:
+        write_results(out, results.model_copy(update={"observations": source}))
 
 
 def writing(folder: Path, cells: int, shards: int) -> None:

@@ -30,6 +30,7 @@ from tvm_matrix.model import (
     Results,
 )
 from tvm_matrix.output.report import write_site
+from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.values import to_tensor
 
 INTERACTIVE_MS, FILTER_MS, DEFAULT_RUN_SECONDS = 2000, 200, 0.5
@@ -122,7 +123,8 @@ def _failure(chance: random.Random, case: CaseInfo, build: str) -> tuple[dict, O
 def time_writing(folder: Path, cells: int, builds: int) -> float:
     report = made_up_report(cells, builds)
     before, start, cpu = _peak_mb(), time.perf_counter(), time.process_time()
-    write_site(folder, report)
+    with writing_to(folder, "run") as out:
+        write_site(out, report)
     seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
     print(
         f"{len(report.results.cells):,} cells on {builds} builds: "

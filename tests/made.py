@@ -14,6 +14,7 @@ from tvm_matrix.files import digest
 from tvm_matrix.model import BuildInfo, CaseInfo, CellKey, Expectation, Observation, Raised, Record
 from tvm_matrix.results.opening import report_of
 from tvm_matrix.store.folder import write_record
+from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.values import to_tensor
 
 
@@ -67,8 +68,14 @@ def record(cells, builds=(), cases=(), **fields):
     )
 
 
+def written(write, path, *arguments, **options):
+    """Calls one of the product's writers, which take an opened output folder."""
+    with writing_to(path, "run") as folder:
+        return write(folder, *arguments, **options)
+
+
 def saved(folder, *arguments, **fields):
-    write_record(folder, record(*arguments, **fields))
+    written(write_record, folder, record(*arguments, **fields))
     return folder
 
 
@@ -111,11 +118,11 @@ def launch(path, name):
 
 
 def command(*arguments, status=0):
-    """Returns all that the command printed."""
+    """Returns all that the command printed. With a `status` of None, any is accepted."""
     try:
         result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
         code, text = result.exit_code, result.output
     except MatrixError as error:
         code, text = error.exit_code, str(error)
-    assert code == status, text
+    assert status in (None, code), text
     return text

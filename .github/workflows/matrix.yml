@@ -200,7 +200,7 @@ jobs:
         run: tvm-matrix merge reports/parts/* --out reports/latest
       - name: Look for a regression
         id: look
-        if: hashFiles('reports/site/baseline/results.json') != ''
+        if: hashFiles('reports/site/baseline/observations.jsonl.zst') != ''
         continue-on-error: true
         run: tvm-matrix check reports/latest --baseline reports/site/baseline --reruns 0 --out reports/gate
       - name: Get the builds, so that the gate can rerun what changed
@@ -248,24 +248,33 @@ jobs:
     timeout-minutes: 15
     permissions:
       contents: write
+    outputs:
+      artifact: ${{ steps.pages.outputs.name }}
     steps:
       - uses: actions/checkout@v6
       - uses: actions/download-artifact@v8
         with:
           name: site
           path: reports/site
+      # Artifacts outlive an attempt, and deploy-pages refuses two of one name.
+      - id: pages
+        run: echo "name=github-pages-$GITHUB_RUN_ATTEMPT" >> "$GITHUB_OUTPUT"
+      - uses: actions/upload-pages-artifact@v5
+        with:
+          name: ${{ steps.pages.outputs.name }}
+          path: reports/site
+      # This step comes last, because it cannot be repeated once it has succeeded.
       - name: Store the site as the one commit of its branch
         env:
           BASE: ${{ needs.report.outputs.base }}
           GIT_INDEX_FILE: ${{ runner.temp }}/site-index
         run: |
+          # GitHub refuses a file of 100 MB. These grow with the cells, and are made again from the observations.
+          rm -f reports/site/{results.json,cells.csv,junit.xml,gate/junit.xml,baseline/results.json}
           git --work-tree reports/site add --all --force
           commit=$(git -c user.name=tvm-matrix -c user.email=tvm-matrix@invalid \
             commit-tree -m "Publish the matrix" "$(git write-tree)")
           git push --force-with-lease="matrix-site:$BASE" origin "$commit:refs/heads/matrix-site"
-      - uses: actions/upload-pages-artifact@v5
-        with:
-          path: reports/site
 
   deploy:
     needs: keep
@@ -281,3 +290,5 @@ jobs:
     steps:
       - id: deploy
         uses: actions/deploy-pages@v5
+        with:
+          artifact_name: ${{ needs.keep.outputs.artifact }}

@@ -1,15 +1,21 @@
 """The cache folder, content digests and writes that are never seen half done."""
 
+import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 from uuid import uuid4
 
 import platformdirs
+
+from tvm_matrix.temporary import removed_if_stopped
+
+# Opens a file for writing, as `replacing` does.
+Writer: TypeAlias = Callable[[Path], AbstractContextManager[BinaryIO]]
 
 PACKAGE = Path(__file__).parent
 # The repository, where the package is installed from it in place. A wheel has its files in `data/`.
@@ -26,9 +32,13 @@ def digest(*parts: object) -> str:
     state = hashlib.sha256()
     for part in parts:
         data = part if isinstance(part, bytes) else json.dumps(part, sort_keys=True, default=str).encode()
-        state.update(len(data).to_bytes(8, "big"))
-        state.update(data)
+        add_to_digest(state, data)
     return state.hexdigest()[:32]
+
+
+def add_to_digest(state: "hashlib._Hash", part: bytes) -> None:
+    state.update(len(part).to_bytes(8, "big"))
+    state.update(part)
 
 
 def code_digest(*paths: Path) -> str:
@@ -43,11 +53,22 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.part")
     try:
-        with draft.open("xb") as stream:
-            yield stream
-        draft.replace(path)
+        with removed_if_stopped(draft):
+            with draft.open("xb") as stream:
+                yield stream
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def size_on_disk(path: Path) -> int:
+    """The bytes of a file, or of all files in a folder. Links are not followed."""
+    inside = () if path.is_symlink() else os.walk(path)
+    total = 0
+    for file in [path, *(Path(folder, name) for folder, _, names in inside for name in names)]:
+        with contextlib.suppress(OSError):
+            total += file.lstat().st_size
+    return total
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +9,7 @@ import pytest
 
 from tests.environments.packages import declare
 from tests.support import read_cells, tvm_matrix
-from tvm_matrix.files import cache_folder
+from tvm_matrix.files import PACKAGE, cache_folder
 from tvm_matrix.store.cache import Cache
 
 pytestmark = [pytest.mark.tvm, pytest.mark.usefixtures("own_folder")]
@@ -70,6 +72,34 @@ def test_clean_frees_only_what_is_ours_and_not_in_use(index):
     tvm_matrix("clean")
     assert not python.exists() and not Cache("observations", str).get("ab" * 16)
     assert all(path.exists() for path in others)
+
+
+def test_clean_knows_every_folder_of_the_cache():
+    sources = "".join(path.read_text() for path in PACKAGE.rglob("*.py"))
+    used = set(re.findall(r'cache_folder\(\) / "(\w+)"', sources))
+    samples = {
+        "bisections": f"{'a' * 12}/checkout/file",
+        "conda": "files/x",
+        "environments": f"toy-{'a' * 12}~abcdef/file",
+        "locks": f"toy-{'a' * 12}.txt",
+        "logs": f"toy-{'a' * 12}.log",
+        "models": f"{'a' * 32}/model.onnx",
+        "names": f"{'a' * 32}.json.zst",
+        "observations": f"aa/.{'a' * 32}.{'b' * 8}.part",
+        "pythons": "3.11~abcdef/file",
+        "staging": f"{'a' * 32}/files/file",
+        "weights": f"{'a' * 32}.bin",
+    }
+    assert used <= samples.keys()
+    paths = [cache_folder() / folder / name for folder, name in samples.items()]
+    for path in [*paths, cache_folder() / "staging" / ("a" * 32) / "lock"]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        os.utime(path, (0, 0))
+    assert "to remove it, give --only locks" in tvm_matrix("clean").stdout
+    assert {path.parent.name for path in paths if path.exists()} == {"locks", "names"}
+    tvm_matrix("clean", "--only=locks,names")
+    assert not any(path.exists() for path in paths)
 
 
 def test_doctor_says_how_to_mend_each_fault(index):

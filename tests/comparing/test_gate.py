@@ -27,16 +27,19 @@ def baseline(tmp_path, monkeypatch):
     ("cells", "status"),
     [
         ({"a 0.26": "pass", "known 0.26": "error"}, 0),
-        ({"a 0.26": "pass", "known 0.26": "crash", "new 0.26": "wrong", "a 0.25": "wrong"}, 0),
+        ({"a 0.26": "pass", "known 0.26": "timeout", "new 0.26": "wrong", "a 0.25": "wrong"}, 0),
+        ({"a 0.26": "pass", "known 0.26": "crash"}, 1),
+        ({"a 0.26": "pass", "known 0.26": "wrong"}, 1),
+        ({"known 0.26": "error"}, 0),
         ({"a 0.26": "pass", "a 0.27": "wrong"}, 1),
         ({"a 0.26": "n/a"}, 1),
         ({"a 0.27": "n/a"}, 1),
-        ({"a 0.26": OLD_ONNX, "known 0.26": "error"}, 0),
+        ({"a 0.26": OLD_ONNX, "known 0.26": "error"}, 3),
         ({"a 0.26": OLD_ONNX, "known 0.26": OLD_ONNX}, 3),
         ({"a 0.26": "not-run", "known 0.26": "not-run"}, 3),
         ({"new 0.26": "pass"}, 3),
         ({"a 0.25": "pass"}, 3),
-        ({"a 0.26": "not-run", "known 0.26": "pass"}, 0),
+        ({"a 0.26": "not-run", "known 0.26": "pass"}, 3),
         ({"a 0.26": "wrong"}, 1),
         ({"a 0.26": "unsupported", "known 0.26": "broken"}, 1),
         ({"a 0.26": "broken"}, 3),
@@ -110,7 +113,7 @@ def test_accepting_makes_a_regression_known_and_keeps_what_the_run_left_out(tmp_
         ("a", "0.26"): "wrong",
         ("known", "0.26"): "error",
     }
-    assert "No change" in command("check", run, "--baseline", baseline)
+    assert "No change" in command("check", run, "--baseline", baseline, status=3)
 
 
 def test_accepting_keeps_no_cell_of_a_changed_case(tmp_path, baseline):
@@ -185,3 +188,31 @@ def test_bare_results(tmp_path):
     assert "[unconfirmed]" in command("check", new, "--baseline", old, status=1)
     command("accept", new, "--baseline", old)
     command("check", new, "--baseline", old)
+
+
+def test_an_edited_case_excuses_no_regression_and_claims_no_fix(tmp_path, baseline):
+    edited = [case("a", digest="x"), case("known", digest="y")]
+    run = saved(tmp_path / "run", {"a 0.26": "wrong", "known 0.26": "pass"}, cases=edited)
+    text = command("check", run, "--baseline", baseline, status=1)
+    assert "The case has changed since the baseline." in text
+    assert "Fixes" not in text
+
+
+def test_a_failure_that_became_a_crash_can_be_waived(tmp_path):
+    baseline = saved(tmp_path / "baseline", {"a 0.26": "error"})
+    (baseline / "waivers.toml").write_text(WAIVER.format(versions='"0.26"') * 2 + 'outcome = "crash"')
+    text = command("check", saved(tmp_path / "run", {"a 0.26": "crash"}), "--baseline", baseline)
+    assert "1 waived" in text
+    assert "matched nothing" not in text
+
+
+def test_one_build_that_checks_none_of_its_passes_leaves_the_gate_incomplete(tmp_path):
+    cells = {"a 0.25": "pass", "known 0.25": "error", "a 0.26": "pass"}
+    baseline, run = bare(tmp_path / "baseline", cells), bare(tmp_path / "run", cells | {"a 0.25": "not-run"})
+    text = command("check", run, "--baseline", baseline, status=3)
+    assert "No pass of the baseline could be checked on 0.25." in text
+
+
+def test_accept_says_what_it_drops(tmp_path, baseline):
+    run = saved(tmp_path / "run", {"a 0.25": "pass"}, cases=[case("a", digest="x")])
+    assert "Dropped 1 of its cells" in command("accept", run, "--baseline", baseline)

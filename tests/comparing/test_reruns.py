@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.made import SEEN, command, launch
+from tests.made import SEEN, command, launch, written
 from tests.support import RELAX_BUILD, write_case
 from tvm_matrix.model import Observation
 from tvm_matrix.store.folder import read_record, write_record
@@ -37,7 +37,7 @@ def edited(source, out, observation=None, **build):
     record = read_record(source)
     builds = {name: info.model_copy(update=build) for name, info in record.builds.items()}
     observations = {key: observation or seen for key, seen in record.observations.items()}
-    write_record(out, record._replace(builds=builds, observations=observations))
+    written(write_record, out, record._replace(builds=builds, observations=observations))
     return out
 
 
@@ -51,10 +51,9 @@ def test_one_name_on_two_installs(tmp_path):
     (tmp_path / "another").unlink()
     assert "bugs/sign-nan (Relax, CPU) [confirmed]" in check(new, baseline, 1)
 
-    launch(old_python, "0.27")
     new_python.unlink()
     text = check(new, baseline, 1)
-    assert "[unconfirmed] Old side: its install has changed since. New side: its install is gone." in text
+    assert "[unconfirmed] It was not rerun: its install is gone." in text
 
 
 def test_an_upgrade_that_removes_names_fails_the_gate(tmp_path):
@@ -80,17 +79,16 @@ def passing(tmp_path_factory):
 def test_a_failure_that_does_not_repeat_is_flaky(tmp_path, passing):
     baseline = edited(passing, tmp_path / "baseline", **GONE)
     text = check(edited(passing, tmp_path / "run", SEEN["crash"]), baseline, 0)
-    assert "New side: crash was recorded, and a rerun gave pass." in text
+    assert "crash was recorded, and a rerun gave pass." in text
     assert "1 flaky" in text
 
 
-def test_the_baseline_is_rerun_under_the_limit_that_the_run_hit(tmp_path, passing):
+def test_a_cell_is_rerun_under_the_limit_that_it_hit(tmp_path, passing):
     killed = Observation(ending="memory", stage="import", detail="1 MiB")
-    text = check(edited(passing, tmp_path, killed, **GONE), passing, 0)
-    assert "Old side: pass was recorded, and a rerun hit the limit of 1 MiB." in text
+    assert "(Relax, CPU) [confirmed]" in check(edited(passing, tmp_path, killed), passing, 1)
 
 
-def test_wrong_values_that_vary_are_flaky(tmp_path):
+def test_wrong_values_that_vary_are_a_regression(tmp_path):
     write_case(
         tmp_path / "mine/noise",
         'title = "Noise"\n[inputs]\nx = { dtype = "float32", shape = [3] }',
@@ -101,7 +99,7 @@ def test_wrong_values_that_vary_are_flaky(tmp_path):
     expected = read_record(new).expectations["mine/noise"].outputs
     right = Observation(ending="returned", stage="compare", outputs=expected)
     baseline = edited(new, tmp_path / "baseline", right, **GONE)
-    assert "New side: the wrong values differ from run to run." in check(new, baseline, 0, reruns=2)
+    assert "mine/noise (Relax, CPU) [confirmed]" in check(new, baseline, 1, reruns=2)
 
 
 def test_a_program_that_results_name_is_not_run(tmp_path, passing):
@@ -113,3 +111,30 @@ def test_a_program_that_results_name_is_not_run(tmp_path, passing):
     text = check(edited(passing, tmp_path / "run", SEEN["crash"], **elsewhere), baseline, 1)
     assert "its install has not run on this machine" in text
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_change_to_code_outside_the_case_is_a_regression(tmp_path):
+    # The baseline would fail too if it were rerun, because it would run today's code.
+    library = tmp_path / "src" / "mylib.py"
+    library.parent.mkdir()
+    program = f"""
+        import sys; sys.path.insert(0, {str(library.parent)!r})
+        import casekit, mylib
+        def build():
+            x = casekit.relax_var("x", (2, 3))
+            return casekit.relax_module([x], lambda _: mylib.body(x))
+    """
+    table = 'title = "Flip"\n[inputs]\nx = { shape = [2, 3] }'
+    write_case(tmp_path / "mine/flip", table, relax_py=program, expected_py="def expected(x): return x.T")
+    folders = []
+    for name, body in (("baseline", "permute_dims(x)"), ("run", "reshape(x, (3, 2))")):
+        library.write_text(f"from tvm import relax\ndef body(x): return relax.op.{body}")
+        folders.append(run(tmp_path / name, RELAX_BUILD, "--cases", tmp_path / "mine", "--suite", "mine"))
+    assert "mine/flip (Relax, CPU) [confirmed]" in check(folders[1], folders[0], 1)
+
+
+def test_compare_reruns_both_sides(tmp_path):
+    both = run(tmp_path / "run", "0.25,0.26", "-k", "bugs/sign-nan")
+    text = command("compare", "0.25", "0.26", "--results", both, "--reruns", 1, "--out", tmp_path / "notes")
+    assert "bugs/sign-nan (Relax, CPU) [confirmed]" in text
+    assert all(f"Rerunning the cells of {name}" in text for name in ("0.25", "0.26"))

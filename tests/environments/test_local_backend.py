@@ -10,6 +10,7 @@ import pytest
 from tests.environments.packages import declare, write_channel, write_wheel
 from tests.support import environment
 from tvm_matrix.catalog.locks import lock_of
+from tvm_matrix.environments.added_packages import folder_with
 from tvm_matrix.environments.choice import choose_backend
 from tvm_matrix.errors import Broken, Unavailable
 from tvm_matrix.files import cache_folder
@@ -188,3 +189,21 @@ def test_conda_packages_with_wheels_on_top():
     package.write_bytes(whole)
     code = "import potted, sys, toy; print(potted.ANSWER + toy.ANSWER, sys.version_info[:2])"
     assert evaluate(provision(build), code) == "41 (3, 10)"
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 70])
+def test_a_damaged_lock_of_a_scripts_packages_is_made_again(index, kept_bytes):
+    index.add()
+    arguments = ["toy"], toy(), f"{sys.version_info.major}.{sys.version_info.minor}", {}, print
+    folder = folder_with(*arguments)
+    [lock] = cache_folder().glob("locks/packages-*.txt")
+    lock.write_bytes(lock.read_bytes()[:kept_bytes])
+    assert folder and folder_with(*arguments) == folder
+
+
+def test_an_emptied_lock_of_a_build_is_made_again(index):
+    index.add()
+    text = lock_of(toy()).text
+    [lock] = cache_folder().glob("locks/toy-*.txt")
+    lock.write_text("")
+    assert lock_of(toy()).text == text

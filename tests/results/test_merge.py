@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.made import SEEN, bare, build, case, command, outputs, raised, record, saved
+from tests.made import SEEN, bare, build, case, command, outputs, raised, record, saved, written
 from tests.support import read_cells
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import BuildInfo, CellKey, Expectation, Lane
@@ -127,7 +127,7 @@ def test_expected_outputs_may_differ_by_rounding_only():
 )
 def test_a_conflict_is_named_and_nothing_is_written(tmp_path, other, message):
     one, two = saved(tmp_path / "one", {"a 0.26": "error"}), tmp_path / "two"
-    write_record(two, other)
+    written(write_record, two, other)
     text = command("merge", one, two, "--out", tmp_path / "out", status=2)
     assert message.format(one=one, two=two) in text
     assert not (tmp_path / "out").exists()

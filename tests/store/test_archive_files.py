@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis.extra import numpy as arrays
 
-from tests.made import command, saved
+from tests.made import command, saved, written
 from tests.store.test_stored_results import FORMAT_1
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Expectation, Observation
@@ -33,11 +33,11 @@ def test_outputs_survive_being_stored_as_differences(expected, got):
 
 def test_a_part_past_the_limit_is_split(tmp_path, monkeypatch):
     record = read_record(FORMAT_1)
-    write_archive(tmp_path / "whole", record, 3)
+    written(write_archive, tmp_path / "whole", record, 3)
     monkeypatch.setattr(
         archive_files, "MAX_FILE_BYTES", max(map(len, files(tmp_path / "whole").values())) - 1
     )
-    write_archive(tmp_path / "split", record, 3)
+    written(write_archive, tmp_path / "split", record, 3)
     assert len(files(tmp_path / "split")) > len(files(tmp_path / "whole"))
     assert read_record(tmp_path / "split") == read_record(tmp_path / "whole") == record
 
@@ -57,9 +57,17 @@ def test_an_archive_in_one_file_is_converted_whole_and_then_only_gains_files(tmp
     ("name", "said"), [("../../x.jsonl.zst", "damaged"), ("parts/a/b.jsonl.zst", "No such")]
 )
 def test_an_index_that_names_a_wrong_file_is_refused(tmp_path, name, said):
-    write_archive(tmp_path, read_record(FORMAT_1), 3)
+    written(write_archive, tmp_path, read_record(FORMAT_1), 3)
     index = json.loads((tmp_path / "archive.json").read_text())
     index["parts"][0]["file"] = name
     (tmp_path / "archive.json").write_text(json.dumps(index))
     with pytest.raises(BadInput, match=said):
+        read_record(tmp_path)
+
+
+def test_a_part_that_was_copied_over_another_is_refused(tmp_path):
+    command("archive", saved(tmp_path / "run", {"s/a 0.25": "pass", "s/a 0.26": "pass"}), "--into", tmp_path)
+    (one,), (other,) = (tmp_path.glob(f"parts/{name}/*") for name in ("0.25", "0.26"))
+    shutil.copy(one, other)
+    with pytest.raises(BadInput, match=f"{other.name} is damaged"):
         read_record(tmp_path)

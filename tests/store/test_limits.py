@@ -4,6 +4,7 @@ import pytest
 import zstandard
 
 from tests import made
+from tests.made import written
 from tvm_matrix.store import limits
 from tvm_matrix.store.folder import RECORD_FILE, read_record, write_archive, write_record
 
@@ -40,7 +41,9 @@ def test_brackets_in_a_message_are_not_nesting(tmp_path):
 
 
 def test_the_files_of_an_archive_share_the_limits(tmp_path, monkeypatch):
-    write_archive(tmp_path, made.record({f"s/a 0.{minor}": "pass" for minor in range(20, 28)}), level=1)
+    written(
+        write_archive, tmp_path, made.record({f"s/a 0.{minor}": "pass" for minor in range(20, 28)}), level=1
+    )
     monkeypatch.setattr(limits, "MAX_LINES", 10)
     assert "past the limit of 10 lines" in made.command("report", tmp_path, status=2)
 
@@ -48,5 +51,5 @@ def test_the_files_of_an_archive_share_the_limits(tmp_path, monkeypatch):
 def test_a_run_of_our_own_is_read_however_well_it_compresses(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "EXPANDED_BYTES", 1000)
     record = made.record({"s/a 0.27": made.raised("a" * 10**6)})
-    write_record(tmp_path, record)
+    written(write_record, tmp_path, record)
     assert read_record(tmp_path) == record

@@ -8,6 +8,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.made import written
 from tests.support import ROOT, read_cells, tvm_matrix
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Observation, Results
@@ -42,7 +43,7 @@ def test_format_1_opens_whole_and_is_judged_again_with_no_tvm(folder, tmp_path):
 
 def test_a_record_survives_writing(tmp_path):
     record = read_record(FORMAT_1)
-    write_record(tmp_path, record)
+    written(write_record, tmp_path, record)
     assert read_record(tmp_path) == record
 
 

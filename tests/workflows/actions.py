@@ -83,7 +83,7 @@ class WorkflowRun:
         # The builds stay in this machine's cache, which also stands in for actions/cache.
         self.env = environment(**env, TVM_MATRIX_CACHE=cache_folder(), GITHUB_STEP_SUMMARY=self.summary)
         self.env["PATH"] = f"{folder}:{self.env['PATH']}"
-        self.needs, self.log = {}, ""
+        self.needs, self.log, self.attempt = {}, "", 1
         self.context = {
             "vars": variables,
             "needs": self.needs,
@@ -93,6 +93,12 @@ class WorkflowRun:
         }
         for key, job in self.workflow["jobs"].items():
             self.needs[key] = self._job(job)
+
+    def rerun(self, *jobs):
+        """Runs these jobs again as a further attempt, which finds the artifacts of the earlier ones."""
+        self.attempt += 1
+        for key in jobs:
+            self.needs[key] = self._job(self.workflow["jobs"][key])
 
     @property
     def results(self):
@@ -138,6 +144,7 @@ class WorkflowRun:
                 **context["env"],
                 "TVM_MATRIX_CACHE": str(cache_folder()),
                 "GITHUB_OUTPUT": str(file),
+                "GITHUB_RUN_ATTEMPT": str(self.attempt),
             },
             capture_output=True,
             text=True,
@@ -157,14 +164,19 @@ class WorkflowRun:
                     return None
                 return {"commit": git(path, "rev-parse", "HEAD").stdout.strip()}
             case "upload-artifact" | "upload-pages-artifact" if path.exists():
-                shutil.copytree(path, self.artifacts / given.get("name", "github-pages"), **visible)
+                artifact = self.artifacts / given.get("name", "github-pages")
+                if artifact.exists() and given.get("overwrite") != "True":
+                    return None
+                shutil.rmtree(artifact, ignore_errors=True)
+                shutil.copytree(path, artifact, **visible)
             case "download-artifact":
                 assert "name" in given or given["merge-multiple"] == "True"
                 for artifact in self.artifacts.iterdir():
                     if fnmatch.fnmatch(artifact.name, given.get("name") or given["pattern"]):
                         shutil.copytree(artifact, path, **visible)
             case "deploy-pages":
-                shutil.copytree(self.artifacts / "github-pages", self.pages)
+                shutil.rmtree(self.pages, ignore_errors=True)
+                shutil.copytree(self.artifacts / given.get("artifact_name", "github-pages"), self.pages)
             case other:
                 assert other in ("setup-python", "cache", "upload-artifact"), other
         return {}

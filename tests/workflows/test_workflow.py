@@ -69,6 +69,12 @@ def test_two_nights(tmp_path):
     runs = json.loads(git(origin, "show", "matrix-site:history/runs.json").stdout)["runs"]
     assert [run.get("gate") for run in runs] == ["regression", None]
 
+    # "Re-run failed jobs" repeats a job and those that need it. The deployment may also fail alone.
+    for jobs in (("report", "keep", "deploy"), ("deploy",)):
+        second.rerun(*jobs)
+        assert (second.results["keep"], second.results["deploy"]) == ("success", "success"), second.log
+    assert not list(second.pages.rglob("*earlier*"))
+
 
 @pytest.mark.tvm
 def test_a_pull_request_that_moves_the_pin(tmp_path):

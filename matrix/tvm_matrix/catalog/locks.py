@@ -1,7 +1,6 @@
 """Locks: every package of a build by name, exact version and hash."""
 
 import re
-import tempfile
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from tvm_matrix.catalog.config import read_config
 from tvm_matrix.catalog.index import PLATFORM, compile_requirements, redact, uv_environment
 from tvm_matrix.errors import Broken, Unavailable
 from tvm_matrix.files import cache_folder, digest, write_text
+from tvm_matrix.temporary import temporary_folder
 
 LOCKS = Path(__file__).with_name("locks")
 # TVM calls g++ to link what it tunes or exports.
@@ -64,7 +64,7 @@ def existing_lock(build: Build, extra: str | None = None) -> Lock | None:
     whole = plain.with_name(f"{plain.stem}+{extra}.txt")
     if extra and whole.exists():
         return Lock(whole.read_text(encoding="utf-8"))
-    lock = Lock(plain.read_text(encoding="utf-8")) if plain.exists() else None
+    lock = _read(plain)
     return lock if lock and (not extra or extra in lock.names) else None
 
 
@@ -86,8 +86,7 @@ def is_shipped(build: Build) -> bool:
 
 def tool_lock(name: str) -> Lock:
     """The conda packages of the compiler, or of a Python such as python-3.11."""
-    path = _tool_path(name)
-    return Lock((path if path.exists() else refresh_tool_lock(name)).read_text(encoding="utf-8"))
+    return _read(_tool_path(name)) or Lock(refresh_tool_lock(name).read_text(encoding="utf-8"))
 
 
 def refresh_tool_lock(name: str) -> Path:
@@ -107,7 +106,7 @@ def resolve(
     options: Sequence[str] = (),
 ) -> Lock:
     """`build` adds its index and folders. A version in `prefer` is kept if it can be. `options` are uv's."""
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         env = uv_environment(build)
         if prefer:
             requirements = _pinned_like(prefer, requirements, python, env, Path(folder, "pins.txt"))
@@ -164,6 +163,12 @@ def _tool_path(name: str) -> Path:
 
 def _own_locks() -> Path:
     return read_config().locks or cache_folder() / "locks"
+
+
+def _read(path: Path) -> Lock | None:
+    """None if the lock is missing, or is damaged and lists no package. Then it is made again."""
+    lock = Lock(path.read_text(encoding="utf-8", errors="replace")) if path.exists() else None
+    return lock if lock and (lock.names or lock.conda) else None
 
 
 def _store(path: Path, text: str) -> Path:

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import gc
 import importlib
+import logging
 import os
 import signal
 import sys
@@ -55,6 +56,16 @@ for _name, _place in _COMMANDS.items():
     app.command(_name, cls=Command)(getattr(importlib.import_module(_module), _function))
 
 
+class _Remarks(logging.Handler):
+    """Prints what the package says of the files that it replaces or moves."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        typer.echo(record.getMessage(), err=True)
+
+
+_log, _REMARKS = logging.getLogger("tvm_matrix"), _Remarks()
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
@@ -70,6 +81,8 @@ def _about(
     ] = False,
 ) -> None:
     """Measures what works on which Apache TVM release."""
+    _log.addHandler(_REMARKS)
+    _log.setLevel(logging.INFO)
 
 
 def main() -> None:
@@ -101,6 +114,7 @@ class _Interrupted(BaseException):
 
 _received: list[int] = []
 _PATH_FAULTS = (errno.EACCES, errno.EPERM, errno.ENOTDIR, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG)
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
 def _interrupt(number: int, _: object) -> None:
@@ -112,6 +126,7 @@ def _stop() -> NoReturn:
     for number in _STOPPING:
         signal.signal(number, signal.SIG_IGN)
     _end_children()
+    _remove_temporary_files()
     typer.echo("Stopped. Finished cells are in the cache, so the same command resumes.", err=True)
     os._exit(128 + _received[0])
 
@@ -120,6 +135,11 @@ def _report(error: Exception) -> int:
     if isinstance(error, OSError) and error.filename and error.errno in _PATH_FAULTS:
         typer.echo(f"error: {error.filename}: {error.strerror}", err=True)
         return EXIT_BAD_INPUT
+    if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
+        # Python would try to write what is left of the output again at exit, and complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        typer.echo(f"error: Could not write {error.filename or 'the output'}: {error.strerror}", err=True)
+        return EXIT_BROKEN
     import traceback
 
     traceback.print_exc()
@@ -129,6 +149,17 @@ def _report(error: Exception) -> int:
 def _end_children() -> None:
     import psutil
 
-    for process in psutil.Process().children(recursive=True):
+    children = psutil.Process().children(recursive=True)
+    for process in children:
         with contextlib.suppress(psutil.Error):
             process.kill()
+    # A child holds the locks on its temporary files until it has ended.
+    psutil.wait_procs(children, timeout=1)
+
+
+def _remove_temporary_files() -> None:
+    from tvm_matrix import temporary
+    from tvm_matrix.store import weights
+
+    temporary.remove_unfinished()
+    weights.release()

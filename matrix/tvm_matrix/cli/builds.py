@@ -123,12 +123,16 @@ def clean(
     tvm: Tvm = None,
     only: Annotated[
         list[str] | None,
-        Option(metavar="LIST", help="containers, images, environments, downloads, observations."),
+        Option(
+            metavar="LIST",
+            help="containers, images, environments, downloads, observations, leftovers, "
+            "locks, names, simulator. Default: all but the last three.",
+        ),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show, and remove nothing.")] = False,
 ) -> None:
     """Show and remove what tvm-matrix has put in its cache folder and on the Docker engine."""
-    from tvm_matrix.environments.cleaning import KINDS, in_cache, on_engine
+    from tvm_matrix.environments.cleaning import KEPT_KINDS, KINDS, in_cache, on_engine
     from tvm_matrix.environments.containers.engine import Engine
 
     kinds, items = choose("--only", only, KINDS), []
@@ -141,6 +145,12 @@ def clean(
         items += in_cache()
     ids = _ids_among(split_list("--tvm", tvm), {item.build for item in items if item.build})
     items = [item for item in items if item.kind in kinds and (not tvm or item.build in ids)]
+    spared = [] if only else [item for item in items if item.kind in KEPT_KINDS]
+    items = [item for item in items if item not in spared]
+    for item in spared:
+        echo(
+            f"{item.kind:<12} {item.size / 1e6:>7.0f} MB  {item.name}  kept: to remove it, give --only {item.kind}"
+        )
     kept = 0
     for item in items:
         note = ""

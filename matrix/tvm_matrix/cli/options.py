@@ -7,15 +7,18 @@ import functools
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable
 from itertools import zip_longest
 from typing import Annotated, Any, get_type_hints
 
-from typer import Option
+from typer import Exit, Option
 from typer.core import TyperCommand
 
 from tvm_matrix.options import TIMING_OPTIONS, UNINSTALLABLE, RunOptions
 
+# A shell gives this status to a program that SIGPIPE ends.
+_EXIT_CLOSED_PIPE = 141
 # Programs may pass one text, but Typer knows no unions.
 _Keywords = Annotated[
     list[str], Option("-k", metavar="TEXT", help="Only cases with this in their id. May be repeated.")
@@ -28,6 +31,14 @@ class Command(TyperCommand):
         for parameter in self.params:
             if "-k" in parameter.opts:
                 parameter.default = None  # for programs it is "", which is no list
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # As after `| head`. Typer would exit with 1, which reads as a regression.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise Exit(_EXIT_CLOSED_PIPE) from None
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         return super().parse_args(ctx, with_list_of_recorded(args) if self.name == "try" else args)

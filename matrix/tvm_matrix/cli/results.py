@@ -33,7 +33,7 @@ def merge(
 ) -> None:
     """Join shards, or runs of different builds, into one matrix."""
     from tvm_matrix.comparing.gate import is_incomplete
-    from tvm_matrix.output.report import write_report
+    from tvm_matrix.output.report import extend_report, write_report
     from tvm_matrix.render.gate import gaps
     from tvm_matrix.render.notes.text import one_line
     from tvm_matrix.render.terminal import print_summary
@@ -41,7 +41,10 @@ def merge(
 
     report, lost = merge_folders(folders)
     _spare_observations(out, report)
-    write_report(out, report)
+    if any(out.resolve() == part.resolve() for part in folders):
+        extend_report(out, report)
+    else:
+        write_report(out, report)
     print_summary(report.results)
     if report.record is None:
         typer.echo("A part has only a results.json, so the whole has verdicts but no logs.")
@@ -143,12 +146,13 @@ def check(
 def accept(folder: Folder, baseline: Baseline) -> None:
     """Make a run the baseline. Its failures become known failures."""
     from tvm_matrix.comparing.gate import is_incomplete, measured_nothing
+    from tvm_matrix.output.report import write_stored, write_verdicts
     from tvm_matrix.render.gate import gaps
     from tvm_matrix.render.notes.text import one_line
     from tvm_matrix.results.opening import load_report
     from tvm_matrix.results.overlay import overlay_report
-    from tvm_matrix.store.folder import has_results, record_digest, write_record, write_results
-    from tvm_matrix.store.locking import writing_to
+    from tvm_matrix.store.folder import has_results
+    from tvm_matrix.store.replacing_results import extending_results
 
     report = run = load_report(folder)
     if run.results.shard:
@@ -160,16 +164,19 @@ def accept(folder: Folder, baseline: Baseline) -> None:
     if measured_nothing(run.results):
         raise Broken(f"{folder} cannot be a baseline. None of its cells ran.")
     _spare_observations(baseline, run)
-    with writing_to(baseline):
+    lost = 0
+    with extending_results(baseline, "baseline") as accepted:
         if has_results(baseline):
-            report = overlay_report(load_report(baseline), run, keep_other_installs=True)
-        if report.record:
-            write_record(baseline, report.record, level=12)
-        source = record_digest(baseline) if report.record else None
-        write_results(baseline, report.results.model_copy(update={"observations": source}))
+            earlier = load_report(baseline)
+            report = overlay_report(earlier, run, keep_other_installs=True)
+            lost = len({c.key for c in earlier.results.cells} - {c.key for c in report.results.cells})
+        write_stored(accepted, report, level=12)
+        write_verdicts(accepted, report)
     kept = len(report.results.cells) - len(run.results.cells)
     also = f", beside {kept} that it had and this run lacks" if kept else ""
     typer.echo(f"Accepted {len(run.results.cells)} cells into {baseline}{also}.")
+    if lost:
+        typer.echo(f"Dropped {lost} of its cells, whose cases have changed. Run those, and accept again.")
 
 
 def export(
@@ -179,9 +186,10 @@ def export(
     """Write junit.xml, cells.csv, summary.md and badges."""
     from tvm_matrix.output.exports import write_exports
     from tvm_matrix.results.opening import load_report
-    from tvm_matrix.store.locking import writing_to
+    from tvm_matrix.store.output_folder import writing_to
 
     results, out = load_report(folder, with_logs=False).results, out or folder
-    with writing_to(out):
-        write_exports(out, results)
+    with writing_to(out, "export") as exports:
+        write_exports(exports, results)
+        exports.remove_earlier(["export"])
     typer.echo(f"Wrote junit.xml, cells.csv, summary.md, badge.svg and badges/ in {out}")

@@ -36,12 +36,12 @@ def run(
 
 def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]) -> None:
     """Judge stored observations again, and write results.json and the site. Needs no TVM."""
-    from tvm_matrix.output.report import write_report
+    from tvm_matrix.output.report import redraw_report
     from tvm_matrix.render.terminal import print_summary
     from tvm_matrix.results.opening import load_report
 
     result = load_report(folder)
-    write_report(folder, result, with_record=False)
+    redraw_report(folder, result)
     print_summary(result.results)
     typer.echo(f"Open {folder / 'index.html'}")
 

@@ -14,6 +14,9 @@ from tvm_matrix.cli.results import Folder
 from tvm_matrix.errors import BadInput, Broken
 from tvm_matrix.options import DEFAULT_OUT, RunOptions, split_list
 
+# GitHub Pages serves at most 1 GB.
+SITE_MB = 900
+
 
 @with_untimed_run_options
 def plan(
@@ -30,10 +33,9 @@ def plan(
     """Print the jobs of a run as JSON, and write the planned cells to --out (default: reports/plan)."""
     from tvm_matrix.catalog.builds import release_order
     from tvm_matrix.catalog.selection import official_on_index, select_builds
-    from tvm_matrix.output.setting_aside import keep_finished_run
     from tvm_matrix.runner import jobs
     from tvm_matrix.store.folder import write_record
-    from tvm_matrix.store.locking import writing_to
+    from tvm_matrix.store.replacing_results import replacing_results
 
     if options.shard:
         raise BadInput("--shard selects one part. To plan N parts, give --shards N.")
@@ -51,9 +53,8 @@ def plan(
     parts = jobs.split(tasks, builds, split_list("--tvm", options.tvm), shards, runner, gpu_runner.strip())
     # A plan must not take the place of the last run's results.
     out = DEFAULT_OUT.with_name("plan") if options.out == DEFAULT_OUT else options.out
-    with writing_to(out):
-        keep_finished_run(out, tries_too=True)
-        write_record(out, jobs.pending_record(tasks, builds))
+    with replacing_results(out, "plan") as folder:
+        write_record(folder, jobs.pending_record(tasks, builds))
     document = {
         "tvm": ",".join(dict.fromkeys(job.tvm for job in parts)),
         "new": noticed[1:],
@@ -72,15 +73,19 @@ def publish(
     keep: Annotated[
         int, Option(metavar="N", min=1, help="Runs that keep their pages. All keep their counts.")
     ] = 7,
+    max_mb: Annotated[
+        int, Option(metavar="MB", min=1, help="The oldest runs lose their pages to keep the site this small.")
+    ] = SITE_MB,
 ) -> None:
     """Add a run to a static site, with its history and the notes for each release."""
     from tvm_matrix.model import BUILD_ID_PATTERN
     from tvm_matrix.output.publish import publish_run
     from tvm_matrix.results.opening import load_report
+    from tvm_matrix.store.output_folder import LIST_FILE
 
     name = f"{datetime.now(UTC):%Y-%m-%d-%H%M%S}" if name is None else name
-    if not re.fullmatch(BUILD_ID_PATTERN, name) or name.lower() in ("index.html", "runs.json"):
+    if not re.fullmatch(BUILD_ID_PATTERN, name) or name.lower() in ("index.html", "runs.json", LIST_FILE):
         raise BadInput(f"--name: '{name}' cannot name a run's folder. Use letters, digits and . _ + -")
-    for comparison in publish_run(site, load_report(folder), name, gate, keep):
+    for comparison in publish_run(site, load_report(folder), name, gate, keep, max_mb * 1e6):
         typer.echo(f"New release notes: {site / 'compare' / comparison / 'index.html'}")
     typer.echo(f"Published {name}. Open {site / 'index.html'} or {site / 'history' / 'index.html'}")

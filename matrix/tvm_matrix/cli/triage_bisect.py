@@ -62,7 +62,7 @@ def bisect(
         else:
             found = across_commits(question, helper, progress, repo, old, new or "HEAD", recipe)
     result = report_of(found.record)
-    write_report(options.out, result)
+    write_report(options.out, result, "try", question.sources)
     answered = [change for _, _, change in found.changes if change.kind != "unknown"]
     several = len({case.id for case, _, _ in found.changes}) > 1
     for case, line, change in found.changes:

@@ -44,7 +44,13 @@ def reduce(
     from tvm_matrix.triage.answering import Answering
     from tvm_matrix.triage.lifting import Lifter
     from tvm_matrix.triage.question import Question, check_amount
-    from tvm_matrix.triage.report.save import as_text, check_output, inputs_path, write_specimen
+    from tvm_matrix.triage.report.save import (
+        as_text,
+        check_output,
+        inputs_path,
+        make_room_for_specimen,
+        write_specimen,
+    )
     from tvm_matrix.triage.report.sentences import behaviour
     from tvm_matrix.triage.search.shrink import shrink
     from tvm_matrix.triage.search.trials import Bench, Budget, OutOfTime
@@ -98,6 +104,7 @@ def reduce(
             if cell.caveat:
                 progress.say(f"That is a known fault of this build: {cell.caveat}")
             bench = Bench(lab, helper, subject, failure, Budget(budget))
+            make_room_for_specimen(output)
             keep(bench.subject.specimen or best)
             try:
                 with lab.until(bench.budget.end):

@@ -3,7 +3,17 @@
 import math
 from typing import Literal, NamedTuple, TypeAlias, assert_never
 
-from tvm_matrix.model import FAILURES, STAGES, TARGET_INFO, CaseInfo, Cell, Frontend, Outcome, Target
+from tvm_matrix.model import (
+    FAILURES,
+    STAGES,
+    TARGET_INFO,
+    VERDICTS,
+    CaseInfo,
+    Cell,
+    Frontend,
+    Outcome,
+    Target,
+)
 
 Kind: TypeAlias = Literal[
     "regression",
@@ -136,11 +146,19 @@ def _got_further(case: CaseInfo, old: Cell, new: Cell) -> bool:
     return STAGES.index(new.stage) > STAGES.index(old.stage) or (admitted and old.signature != new.signature)
 
 
-def _comparable(case: CaseInfo, old: Cell, new: Cell) -> bool:
+def within_reach(case: CaseInfo, old: Cell, new: Cell) -> bool:
+    """False where one side was only compiled, and what the other shows needs a run."""
     for one, other in ((old, new), (new, old)):
-        # Without a GPU, a cell never gets to where the other one failed, or should have been refused.
-        if one.outcome == "compiled" and other.outcome in FAILURES:
-            return not case.invalid and other.outcome != "wrong" and other.stage not in ("run", "compare")
+        if one.outcome == "compiled" and other.outcome in VERDICTS:
+            ran = other.outcome in ("pass", "wrong") or other.stage in ("run", "compare")
+            return not (ran or case.invalid)
+    return True
+
+
+def _comparable(case: CaseInfo, old: Cell, new: Cell) -> bool:
+    if "compiled" in (old.outcome, new.outcome) and not FAILURES.isdisjoint((old.outcome, new.outcome)):
+        return within_reach(case, old, new)
+    for one, other in ((old, new), (new, old)):
         # It lacks a recent onnx or numpy, which is no feature of TVM.
         if one.has_reason("old-package"):
             return False

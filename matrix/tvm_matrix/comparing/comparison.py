@@ -39,6 +39,13 @@ class Side:
         return sum(cell.provenance is not None for cell in self.cells.values())
 
     def lacks(self, frontend: Frontend) -> bool:
+        return frontend in self._lacking
+
+    @cached_property
+    def _lacking(self) -> set[Frontend]:
+        return set(filter(self._shows_no, FRONTENDS))
+
+    def _shows_no(self, frontend: Frontend) -> bool:
         if self.build.frontends:
             return frontend not in self.build.frontends
         outcomes = {cell.outcome for cell in self.cells.values() if cell.frontend == frontend}
@@ -126,7 +133,7 @@ def version_of(build: BuildInfo) -> str | None:
 
 
 def compare(old: Side, new: Side) -> Comparison:
-    changed = _changed_cases(old, new)
+    changed = edited_cases(old, new)
     cases = sorted({case for side in (old, new) for case, _, _ in side.cells})
     other_onnx = old.build.onnx != new.build.onnx
     changes = []
@@ -201,7 +208,7 @@ def _pairings(old: Side, new: Side) -> Iterator[Pairing]:
     return (Pairing(*pair, target) for pair in pairs for target in TARGETS)
 
 
-def _changed_cases(old: Side, new: Side) -> set[str]:
+def edited_cases(old: Side, new: Side) -> set[str]:
     if old.cases is new.cases:
         return set()
     return {name for name in old.cases.keys() & new.cases.keys() if _has_changed(name, old, new)}

@@ -1,20 +1,27 @@
-"""Decides whether a run is worse than its baseline, and makes a run the next baseline."""
+"""Holds a run to its baseline, by the rules in gate_rules.py."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from packaging.version import Version
 
-from tvm_matrix.comparing.changes import Change
-from tvm_matrix.comparing.comparison import Comparison, Side, compare, is_third_party, sides_of, version_of
-from tvm_matrix.comparing.confirm import Reruns, confirm
+from tvm_matrix.comparing import gate_rules
+from tvm_matrix.comparing.changes import Change, Kind, Pairing
+from tvm_matrix.comparing.comparison import (
+    Comparison,
+    Side,
+    edited_cases,
+    is_third_party,
+    sides_of,
+    version_of,
+)
+from tvm_matrix.comparing.reruns import Reruns, rerun_side
 from tvm_matrix.comparing.slowdown_limit import SlowdownLimit, hold_to_limit
 from tvm_matrix.comparing.waivers import Waiver
 from tvm_matrix.errors import EXIT_BROKEN, EXIT_REGRESSION
-from tvm_matrix.model import VERDICTS, BuildInfo, Cell, CellKey, Record, Report, Results, strength
-from tvm_matrix.results.overlay import overlay
+from tvm_matrix.model import VERDICTS, BuildInfo, Cell, Frontend, Report, Results
 
 
 class Gate(NamedTuple):
@@ -25,8 +32,10 @@ class Gate(NamedTuple):
     # Builds that only the run, or only the baseline, has.
     new_builds: tuple[str, ...]
     missing_builds: tuple[str, ...]
-    baseline_passes: tuple[Cell, ...] = ()
-    slowdown: SlowdownLimit | None = None
+    # Builds of the run on which the baseline has passes, and none of those was checked.
+    unchecked_builds: tuple[str, ...]
+    baseline_passes: tuple[Cell, ...]
+    slowdown: SlowdownLimit | None
 
     @property
     def changes(self) -> list[Change]:
@@ -46,7 +55,7 @@ class Gate(NamedTuple):
     def status(self) -> int:
         if self.regressions or (self.slowdown and self.slowdown.exceeded):
             return EXIT_REGRESSION
-        if self.slowdown and not self.slowdown.checked:
+        if self.unchecked_builds or (self.slowdown and not self.slowdown.checked):
             return EXIT_BROKEN
         compared = any(change.compared for change in self.changes)
         return EXIT_BROKEN if is_incomplete(self.results) or not compared else 0
@@ -72,67 +81,106 @@ def check(
     max_slowdown: float | None = None,
 ) -> Gate:
     old, new = sides_of(baseline), sides_of(run)
-    comparisons = []
-    used = set()
-    for comparison in (each for side in new.values() for each in _against(side, old.values())):
-        changes = []
-        for change in comparison.changes:
-            # Release notes list these apart. To whoever depends on the case, it broke all the same.
-            if change.kind == "removed":
-                change = change._replace(kind="regression")
-            matching = (waiver for waiver in waivers if waiver.covers(change, comparison.new.build))
-            if change.kind == "regression" and (waiver := next(matching, None)):
-                used.add(waiver)
-                change = change._replace(kind="waived", detail=waiver.reason, link=waiver.link)
-            changes.append(change)
-        comparisons.append(confirm(comparison._replace(changes=tuple(changes)), reruns))
+    passes = tuple(cell for cell in baseline.results.cells if cell.outcome == "pass")
+    with_passes = {cell.build for cell in passes}
+    comparisons: list[Comparison] = []
+    used: set[Waiver] = set()
+    unchecked = []
+    for name, side in new.items():
+        own = [_rerun(_waived(one, waivers, used), reruns) for one in _comparisons(side, old.values())]
+        if name in with_passes and gate_rules.went_unchecked([c for one in own for c in one.changes]):
+            unchecked.append(name)
+        comparisons += own
     slowdown = hold_to_limit(comparisons, max_slowdown, waivers) if max_slowdown else None
     used.update(waiver for _, waiver in (slowdown.waived if slowdown else ()))
     return Gate(
-        slowdown=slowdown,
         comparisons=tuple(comparisons),
         results=run.results,
         unused_waivers=tuple(waiver for waiver in waivers if waiver not in used),
         new_builds=tuple(name for name in new if name not in old),
         missing_builds=tuple(name for name in old if name not in new),
-        baseline_passes=tuple(cell for cell in baseline.results.cells if cell.outcome == "pass"),
+        unchecked_builds=tuple(unchecked),
+        baseline_passes=passes,
+        slowdown=slowdown,
     )
 
 
-def _against(side: Side, baseline: Iterable[Side]) -> Iterator[Comparison]:
-    """Sets each cell against the nearest build of the baseline that measured it as far.
-
-    Cell by cell, so that a release which first came in a narrow run, or without a GPU, is still gated whole.
-    """
-    open_cells = {cell.key for cell in side.cells.values() if strength(cell.outcome) >= strength("compiled")}
-    comparisons: list[Comparison] = []
-    settled: dict[CellKey, int] = {}
-    for reference in _nearest_first(side.build, baseline):
-        if comparisons and not any(key.case in reference.cases for key in open_cells):
+def _comparisons(side: Side, baseline: Iterable[Side]) -> list[Comparison]:
+    """A build's changes, grouped by the build of the baseline that each cell was set against."""
+    candidates = _nearest_first(side.build, baseline)
+    if not candidates:
+        return []
+    edited = edited_cases(candidates[0], side)
+    groups: defaultdict[str, list[Change]] = defaultdict(list)
+    for frontend, cell in _cells_by_frontend(side):
+        case, lane = side.cases[cell.case], Pairing(frontend, cell.frontend, cell.target)
+        reference = gate_rules.reference_for(cell, frontend, case, candidates)
+        if (reference is None or reference.lacks(frontend)) and side.lacks(frontend):
             continue
-        whole = compare(reference, side)
-        changes = [
-            change
-            for change in whole.changes
-            if not comparisons or (change.new and change.new.key in open_cells and not _wants_more(change))
-        ]
-        settled |= {
-            change.new.key: len(comparisons) for change in changes if change.new and not _wants_more(change)
-        }
-        open_cells -= settled.keys()
-        if changes or not comparisons:
-            comparisons.append(whole._replace(changes=tuple(changes)))
-    for index, comparison in enumerate(comparisons):
-        own = (each for each in comparison.changes if not each.new or settled.get(each.new.key, 0) == index)
-        yield comparison._replace(changes=tuple(own))
+        old = reference.cells.get((cell.case, frontend, cell.target)) if reference else None
+        kind: Kind = "unmeasured" if cell.case in candidates[0].cases else "new-case"
+        if old:
+            kind = gate_rules.kind_of(case, old, cell, cell.case in edited)
+        detail = _other_cause(cell, cell.case in edited) if kind == "regression" else ""
+        groups[(reference or candidates[0]).build.id].append(
+            Change(kind, case, lane, old, cell, None, detail)
+        )
+    return [
+        Comparison(one, side, tuple(groups[one.build.id])) for one in candidates if one.build.id in groups
+    ]
 
 
-def _wants_more(change: Change) -> bool:
-    """Whether the older side lacks the cell, or did not get as far with it."""
-    old, new = change.old, change.new
-    if change.compared or change.kind == "changed-case" or new is None:
-        return False
-    return old is None or old.has_reason("old-package") or strength(old.outcome) < strength(new.outcome)
+def _cells_by_frontend(side: Side) -> Iterator[tuple[Frontend, Cell]]:
+    """Each cell with the frontend that it answers for. Where Relay is gone, Relax answers for it too."""
+    has_no_relay = side.lacks("relay")
+    for (case, frontend, target), cell in side.cells.items():
+        if has_no_relay and frontend == "relax":
+            yield "relay", cell
+        if not (has_no_relay and frontend == "relay" and (case, "relax", target) in side.cells):
+            yield frontend, cell
+
+
+def _other_cause(cell: Cell, edited: bool) -> str:
+    """What a reader should know before blaming TVM. It excuses nothing."""
+    causes = ["The case has changed since the baseline."] if edited else []
+    if cell.caveat:
+        causes.append(f"A known fault of this build explains it: {cell.caveat}")
+    return " ".join(causes)
+
+
+def _waived(comparison: Comparison, waivers: Sequence[Waiver], used: set[Waiver]) -> Comparison:
+    """Marks the regressions that a waiver covers, and adds those waivers to `used`."""
+
+    def settle(change: Change) -> Change:
+        if change.kind != "regression":
+            return change
+        matching = [waiver for waiver in waivers if waiver.covers(change, comparison.new.build)]
+        if not matching:
+            return change
+        used.update(matching)
+        return change._replace(kind="waived", detail=matching[0].reason, link=matching[0].link)
+
+    return comparison._replace(changes=tuple(map(settle, comparison.changes)))
+
+
+def _rerun(comparison: Comparison, reruns: Reruns) -> Comparison:
+    """Reruns the new side of each regression. The baseline is not rerun: that could excuse nothing."""
+    repeats = rerun_side(comparison, comparison.of_kind("regression"), "new", reruns)
+
+    def settle(change: Change) -> Change:
+        if change.kind != "regression":
+            return change
+        new = change.cells[1]
+        cells, obstacle = repeats[new.key]
+        if better := next((cell for cell in cells if gate_rules.excuses(change, cell)), None):
+            detail = f"{new.outcome} was recorded, and a rerun gave {better.outcome}."
+            return change._replace(kind="flaky", detail=detail)
+        if any(gate_rules.fails_the_gate(change.case, change.cells[0], cell) for cell in cells):
+            return change._replace(confirmation="confirmed")
+        why = f"A rerun here gave {cells[0].outcome}." if cells else f"It was not rerun: {obstacle}."
+        return change._replace(confirmation="unconfirmed", detail=f"{change.detail} {why}".strip())
+
+    return comparison._replace(changes=tuple(map(settle, comparison.changes)))
 
 
 def _nearest_first(build: BuildInfo, baseline: Iterable[Side]) -> list[Side]:
@@ -159,8 +207,3 @@ def _version(build: BuildInfo) -> Version | None:
     candidate = re.fullmatch(r"\d+(?:\.\d+)+rc\d+", build.id)
     release = candidate[0] if candidate else version_of(build)
     return Version(release) if release else None
-
-
-def next_baseline(run: Record, baseline: Record) -> Record:
-    """The run, with what the baseline knew of cells that it did not run: a narrow run narrows no gate."""
-    return overlay(baseline, run, keep_other_installs=True)

@@ -10,7 +10,6 @@ from pydantic import Field, NonNegativeInt, ValidationError
 
 from tvm_matrix.comparing.comparison import is_third_party
 from tvm_matrix.errors import BadInput
-from tvm_matrix.files import write_text
 from tvm_matrix.model import (
     BUILD_ID_PATTERN,
     TARGET_INFO,
@@ -97,8 +96,8 @@ def read_history(path: Path) -> tuple[Run, ...]:
         raise BadInput(f"{path} is damaged, or from a newer tvm-matrix: {place}: {first['msg']}") from error
 
 
-def write_history(path: Path, runs: Sequence[Run]) -> None:
-    write_text(path, _History(format=1, runs=tuple(runs)).model_dump_json(exclude_defaults=True) + "\n")
+def history_text(runs: Sequence[Run]) -> str:
+    return _History(format=1, runs=tuple(runs)).model_dump_json(exclude_defaults=True) + "\n"
 
 
 def release_pairs(builds: Sequence[BuildInfo]) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """Packages for scripts. They lie in a folder of their own, and never replace one of the build's."""
 
+import contextlib
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -16,10 +16,13 @@ from tvm_matrix.environments.installing import install_once
 from tvm_matrix.environments.packages import download_size, install_wheels
 from tvm_matrix.errors import Broken
 from tvm_matrix.files import cache_folder, digest, write_text
+from tvm_matrix.temporary import temporary_folder
 
 # Names the folder to a probe, which shows it to scripts alone.
 VARIABLE = "TVM_MATRIX_PACKAGES"
 _DONE = ".complete"
+# A lock may rightly list nothing, so only this last line tells it from one that was emptied or cut short.
+_SEAL = "# digest "
 
 
 def folder_with(
@@ -45,12 +48,16 @@ def folder_with(
 def _lock(wanted: Sequence[str], build: Build, python: str, installed: Mapping[str, str]) -> Lock:
     wishes = digest(wanted, python, installed, build.index, build.find_links)
     path = cache_folder() / "locks" / f"packages-{wishes[:12]}.txt"
-    if not path.exists():
-        try:
-            write_text(path, _resolve(wanted, build, python, installed).text)
-        except OSError as error:
-            raise Broken(f"Could not write {path}: {error.strerror}") from error
-    return Lock(path.read_text(encoding="utf-8"))
+    with contextlib.suppress(OSError, ValueError):
+        text, _, seal = path.read_text(encoding="utf-8").rpartition(_SEAL)
+        if seal.strip() == digest(text):
+            return Lock(text)
+    lock = _resolve(wanted, build, python, installed)
+    try:
+        write_text(path, f"{lock.text}{_SEAL}{digest(lock.text)}\n")
+    except OSError as error:
+        raise Broken(f"Could not write {path}: {error.strerror}") from error
+    return lock
 
 
 def _resolve(wanted: Sequence[str], build: Build, python: str, installed: Mapping[str, str]) -> Lock:
@@ -63,7 +70,7 @@ def _resolve(wanted: Sequence[str], build: Build, python: str, installed: Mappin
             raise Broken(f"The build has {requirement.name} {version}, and keeps it.")
     if not missing:
         return Lock("")
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_folder() as folder:
         fixed, present = Path(folder, "fixed.txt"), Path(folder, "present.txt")
         # No index has a local version, such as 2.1+cpu, but it has the release.
         fixed.write_text("".join(f"{name}=={at.partition('+')[0]}\n" for name, at in installed.items()))

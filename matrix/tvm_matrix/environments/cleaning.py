@@ -1,10 +1,9 @@
 """Finds what tvm-matrix has put on this machine. The cache folder and the engine may hold others' things."""
 
-import contextlib
-import os
 import platform
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -25,21 +24,41 @@ from tvm_matrix.environments.containers.engine import (
     failing_as,
 )
 from tvm_matrix.errors import Broken
-from tvm_matrix.files import cache_folder
+from tvm_matrix.files import cache_folder, size_on_disk
+from tvm_matrix.store import weights
+from tvm_matrix.temporary import abandoned_folders
 
-Kind: TypeAlias = Literal["containers", "images", "environments", "downloads", "observations"]
+Kind: TypeAlias = Literal[
+    "containers",
+    "images",
+    "environments",
+    "downloads",
+    "observations",
+    "leftovers",
+    "locks",
+    "names",
+    "simulator",
+]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+# What could not be made again as it was is removed only when its kind is named.
+KEPT_KINDS: tuple[Kind, ...] = ("locks", "names", "simulator")
 
 _INSTALL = {
     "environments": re.compile(r"(?P<build>.+)-[0-9a-f]{12}"),
     "pythons": re.compile(r"3\.\d+|conda-[0-9a-f]{12}"),
 }
-# Patterns for what we write below the cache folder.
-_DOWNLOADS = {
-    "conda": r"files|index|unpacked",
-    "models": r"[0-9a-f]{32,64}",
-    "logs": r".+-[0-9a-f]{12}\.log",
+# The other folders of the cache, each with its kind and a pattern for what we write in it.
+_FOLDERS: dict[str, tuple[Kind, str]] = {
+    "conda": ("downloads", r"files|index|unpacked"),
+    "models": ("downloads", r"[0-9a-f]{32,64}"),
+    "logs": ("downloads", r".+-[0-9a-f]{12}\.log"),
+    "bisections": ("downloads", r"[0-9a-f]{12}"),
+    "locks": ("locks", r".+-[0-9a-f]{12}\.txt|python-[\d.]+\.txt|.+\.version"),
+    "names": ("names", r"[0-9a-f]{32}\.json\.zst"),
+    "simulator": ("simulator", r"[0-9a-f]{16}(\.lock)?"),
 }
+# A draft of `files.replacing` that is this many seconds old belongs to a process that was killed.
+_ABANDONED_AFTER = 3600
 
 
 @dataclass(frozen=True)
@@ -95,21 +114,31 @@ def in_cache() -> Iterator[Item]:
         names = {re.sub(r"~[0-9a-f]{6}$", "", path.name) for path in root.glob(f"{folder}/*~*")}
         for found in filter(None, map(pattern.fullmatch, sorted(names))):
             link = root / folder / found[0]
-            size = sum(map(_size, _copies(link)))
+            size = sum(map(size_on_disk, _copies(link)))
             remove = partial(_remove_install, link)
             yield Item("environments", f"{folder}/{link.name}", size, remove, found.groupdict().get("build"))
-    for folder, text in _DOWNLOADS.items():
+    for folder, (kind, text) in _FOLDERS.items():
         paths = [path for path in root.glob(f"{folder}/*") if re.fullmatch(text, path.name)]
-        if paths:
-            yield Item("downloads", folder, sum(map(_size, paths)), partial(_remove_all, paths))
-    if paths := abandoned_staging():
-        yield Item("downloads", "staging", sum(map(_size, paths)), partial(_remove_all, paths))
+        yield from _item(kind, folder, paths)
     for store in sorted(root.glob("*/")):
-        # The layout of tvm_matrix.store.cache.
+        # This is the layout of tvm_matrix.store.cache.
         paths = [path for path in store.glob("??/*") if re.fullmatch("[0-9a-f]{32}", path.name)]
         paths = [path for path in paths if path.name.startswith(path.parent.name)]
-        if paths:
-            yield Item("observations", store.name, sum(map(_size, paths)), partial(_remove_all, paths))
+        yield from _item("observations", store.name, paths)
+    yield from _item("leftovers", "staging", abandoned_staging())
+    yield from _item("leftovers", "weights", weights.unused())
+    yield from _item("leftovers", "unfinished files", _abandoned_drafts(root))
+    yield from _item("leftovers", "temporary folders", abandoned_folders())
+
+
+def _item(kind: Kind, name: str, paths: list[Path]) -> Iterator[Item]:
+    if paths:
+        yield Item(kind, name, sum(map(size_on_disk, paths)), partial(_remove_all, paths))
+
+
+def _abandoned_drafts(root: Path) -> list[Path]:
+    drafts = (path for depth in ("*", "*/??") for path in root.glob(f"{depth}/.*.{'[0-9a-f]' * 8}.part"))
+    return [path for path in drafts if time.time() - path.lstat().st_mtime > _ABANDONED_AFTER]
 
 
 def _copies(link: Path) -> list[Path]:
@@ -130,17 +159,19 @@ def _remove_install(link: Path) -> None:
         raise Broken("It is being installed.") from None
 
 
+def _require_unlocked(lock: Path) -> None:
+    try:
+        with FileLock(lock, timeout=0):
+            pass
+    except Timeout:
+        raise Broken("Another command is using it.") from None
+
+
 def _remove_all(paths: list[Path]) -> None:
     for path in paths:
+        if (path / "lock").exists():
+            _require_unlocked(path / "lock")
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
-
-
-def _size(path: Path) -> int:
-    total = 0
-    for file in [path, *(Path(folder, name) for folder, _, names in os.walk(path) for name in names)]:
-        with contextlib.suppress(OSError):
-            total += file.lstat().st_size
-    return total

@@ -11,6 +11,7 @@ from filelock import FileLock
 
 from tvm_matrix.catalog.index import redact
 from tvm_matrix.errors import Broken
+from tvm_matrix.temporary import removed_if_stopped
 
 _SHOWN_LINES = 15
 
@@ -40,7 +41,8 @@ def _install_afresh(path: Path, install: Callable[[Path], None]) -> None:
     # A new name each time, because the installer of a killed run may still be writing to the last.
     folder = path.with_name(f"{path.name}~{uuid4().hex[:6]}")
     try:
-        install(folder)
+        with removed_if_stopped(folder):
+            install(folder)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise

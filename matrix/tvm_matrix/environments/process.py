@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from tvm_matrix.errors import Broken
+from tvm_matrix.temporary import removed_if_stopped
 
 _LOG_BYTES = 4000
 
@@ -26,6 +27,8 @@ class ProcessChannel:
             # Nameless, so that nothing is left if the host is killed.
             self._log = tempfile.TemporaryFile()  # noqa: SIM115
             self._scratch = Path(tempfile.gettempdir(), f"tvm-matrix-{os.urandom(6).hex()}")
+            self._until_closed = contextlib.ExitStack()
+            self._until_closed.enter_context(removed_if_stopped(self._scratch))
             self._process = subprocess.Popen(
                 command,
                 env={**env, "TVM_MATRIX_SCRATCH": str(self._scratch)},
@@ -75,3 +78,4 @@ class ProcessChannel:
                         os.kill(pid, signal.SIGKILL)
             self._process.wait()
             shutil.rmtree(self._scratch, ignore_errors=True)
+            self._until_closed.close()

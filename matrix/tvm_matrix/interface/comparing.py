@@ -7,8 +7,9 @@ from pathlib import Path
 from tvm_matrix.comparing import comparison as comparing
 from tvm_matrix.comparing import gate as gating
 from tvm_matrix.comparing.changes import Change
-from tvm_matrix.comparing.confirm import Reruns, confirm
+from tvm_matrix.comparing.confirm import confirm
 from tvm_matrix.comparing.notes import release_notes
+from tvm_matrix.comparing.reruns import Reruns
 from tvm_matrix.comparing.waivers import WAIVERS_FILE, read_waivers
 from tvm_matrix.errors import BadInput
 from tvm_matrix.interface.arguments import Place, Places, path, paths, text
@@ -20,7 +21,7 @@ from tvm_matrix.render.notes.text import safe_link
 from tvm_matrix.results.opening import load_report
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import available_cores
-from tvm_matrix.store.locking import claim_folder
+from tvm_matrix.store.output_folder import claim_folder
 from tvm_matrix.suites.discover import user_folders
 
 

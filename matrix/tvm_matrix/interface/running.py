@@ -11,7 +11,7 @@ from tvm_matrix.results.opening import load_report, report_of
 from tvm_matrix.results.published import choose_recorded, with_recorded
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.progress import Progress
-from tvm_matrix.store.locking import claim_folder
+from tvm_matrix.store.replacing_results import claim_for_results
 
 
 def run(
@@ -27,7 +27,7 @@ def run(
     shown = choose_recorded(split_list("--recorded", names("recorded", recorded)))
     tasks = chosen.tasks(builds)
     if out is not None:
-        claim_folder(Path(out))
+        claim_for_results(Path(out))
     with Lab(builds, settings, progress) as lab:
         record = with_recorded(lab.record(tasks, shard), shown)
     return report_of(record).results if out is None else update_report(Path(out), record, report_of)

@@ -1,12 +1,10 @@
 """Writes results for other tools."""
 
-from pathlib import Path
-
-from tvm_matrix.files import write_text
 from tvm_matrix.model import Results
 from tvm_matrix.render.exports import export_files
+from tvm_matrix.store.output_folder import OutputFolder
 
 
-def write_exports(folder: Path, results: Results) -> None:
+def write_exports(folder: OutputFolder, results: Results) -> None:
     for name, text in export_files(results).items():
-        write_text(folder / name, text)
+        folder.write_text(name, text)

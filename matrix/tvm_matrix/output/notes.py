@@ -5,8 +5,7 @@ from pathlib import Path
 from tvm_matrix.comparing.gate import Gate
 from tvm_matrix.comparing.notes import Notes
 from tvm_matrix.errors import BadInput
-from tvm_matrix.files import write_text
-from tvm_matrix.output.setting_aside import page_in
+from tvm_matrix.output.report import PAGE
 from tvm_matrix.render.exports import gate_junit
 from tvm_matrix.render.gate import gate_badge, gate_word
 from tvm_matrix.render.notes.markdown import notes_markdown
@@ -14,7 +13,7 @@ from tvm_matrix.render.notes.pages import notes_page
 from tvm_matrix.render.notes.summary import summarise
 from tvm_matrix.render.notes.summary_markdown import NOTES_PAGE, summary_markdown
 from tvm_matrix.store.folder import has_results
-from tvm_matrix.store.locking import writing_to
+from tvm_matrix.store.output_folder import writing_to
 
 STATUS_FILE = "status.txt"
 
@@ -26,18 +25,19 @@ def require_own_folder(folder: Path) -> None:
         )
 
 
-def write_notes(folder: Path, notes: Notes, page: str = NOTES_PAGE) -> None:
+def write_notes(path: Path, notes: Notes, page: str = NOTES_PAGE) -> None:
     """`page` is the address to which the summary links."""
-    with writing_to(folder):
-        write_text(page_in(folder), notes_page(notes))
-        write_text(folder / "notes.md", notes_markdown(notes))
-        if notes.findings:
-            write_text(folder / "summary.md", summary_markdown(summarise(notes.findings), page))
+    summary = {"summary.md": summary_markdown(summarise(notes.findings), page)} if notes.findings else {}
+    _write(path, notes, summary)
 
 
-def write_gate(folder: Path, gate: Gate, notes: Notes) -> None:
-    write_notes(folder, notes)
-    with writing_to(folder):
-        write_text(folder / "junit.xml", gate_junit(gate))
-        write_text(folder / "badge.svg", gate_badge(gate))
-        write_text(folder / STATUS_FILE, f"{gate_word(gate)}\n")
+def write_gate(path: Path, gate: Gate, notes: Notes) -> None:
+    status = f"{gate_word(gate)}\n"
+    _write(path, notes, {"junit.xml": gate_junit(gate), "badge.svg": gate_badge(gate), STATUS_FILE: status})
+
+
+def _write(path: Path, notes: Notes, further: dict[str, str]) -> None:
+    with writing_to(path, "notes") as folder:
+        for name, text in {PAGE: notes_page(notes), "notes.md": notes_markdown(notes), **further}.items():
+            folder.write_text(name, text)
+        folder.remove_earlier(["notes"])

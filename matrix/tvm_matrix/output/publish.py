@@ -1,61 +1,104 @@
 """Adds a run to a published site: the matrix at the top, release notes in compare/, runs in history/."""
 
-import shutil
-from collections.abc import Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tvm_matrix.comparing.comparison import compare, sides_of
 from tvm_matrix.comparing.notes import release_notes
-from tvm_matrix.comparing.past_runs import Run, columns_of, read_history, release_pairs, write_history
+from tvm_matrix.comparing.past_runs import Run, columns_of, history_text, read_history, release_pairs
 from tvm_matrix.errors import BadInput
-from tvm_matrix.files import write_text
+from tvm_matrix.files import size_on_disk
 from tvm_matrix.model import Report
 from tvm_matrix.output.exports import write_exports
 from tvm_matrix.output.notes import STATUS_FILE, write_notes
-from tvm_matrix.output.report import write_report
-from tvm_matrix.output.setting_aside import page_in, remove_ours
+from tvm_matrix.output.report import PAGE, write_report_files, write_site, write_verdicts
 from tvm_matrix.render.notes.pages import history_page
 from tvm_matrix.render.notes.text import one_line
-from tvm_matrix.store.folder import RECORD_FILE, RESULTS_FILE
-from tvm_matrix.store.locking import writing_to
+from tvm_matrix.store.folder import write_record
+from tvm_matrix.store.output_folder import LIST_FILE, OutputFolder, remove_folder, writing_to
+from tvm_matrix.store.replacing_results import EVERY_PURPOSE, claim_for_results, replacing_results
 from tvm_matrix.typed_toml import read_text
 
-_GATE_FILES = ("index.html", "notes.md", "junit.xml", "badge.svg", STATUS_FILE)
+_RUNS_FILE = "runs.json"
+# junit.xml has a test for each cell, so only the latest run keeps its own.
+_GATE_PAGES = (PAGE, "notes.md", "badge.svg", STATUS_FILE)
+_GATE_FILES = (*_GATE_PAGES, "junit.xml")
+# All that a release which kept no list of its files wrote for a run in history/.
+_UNLISTED_RUN = (
+    "observations.jsonl.zst", "results.json", PAGE, "junit.xml", "cells.csv", "summary.md", "badge.svg",
+    "badges/*.svg", "names/*.json.zst", ".lock", *(f"gate/{name}" for name in _GATE_FILES),
+)  # fmt: skip
+
+_log = logging.getLogger(__name__)
 
 
-def publish_run(site: Path, report: Report, name: str, gate: Path | None, keep: int) -> list[str]:
+def publish_run(
+    site: Path, report: Report, name: str, gate: Path | None, keep: int, max_bytes: float
+) -> list[str]:
     """Returns the names of the comparisons that are new to the site."""
-    history = site / "history"
     if gate and not all((gate / file).is_file() for file in _GATE_FILES):
         raise BadInput(f"--gate: {gate} is not a folder that `tvm-matrix check --out` wrote.")
     status = one_line(read_text(gate / STATUS_FILE)) if gate else None
-    with writing_to(history):
-        earlier = [run for run in read_history(history / "runs.json") if run.name != name]
+    gate_files = {file: (gate / file).read_bytes() for file in _GATE_FILES} if gate else {}
+    claim_for_results(site)
+    with writing_to(site / "history", "notes") as history:
+        earlier = [run for run in read_history(history.path / _RUNS_FILE) if run.name != name]
+        history.adopt([_RUNS_FILE])
         runs = [Run(name=name, columns=columns_of(report.results), gate=status), *earlier]
         fresh = _write_comparisons(site / "compare", report)
-        _write_run(history / name, report, gate)
-        _write_run(site, report, gate, links=[("History and release notes", "history/index.html")])
-        write_history(history / "runs.json", runs)
-        for run in runs[keep:]:
-            shutil.rmtree(history / run.name, ignore_errors=True)
-        kept = {run.name for run in runs if (history / run.name).is_dir()}
-        write_text(page_in(history), history_page(runs, kept, _comparisons(site / "compare")))
+        _write_past_run(history.path / name, report, gate_files)
+        with replacing_results(site, "run") as top:
+            write_report_files(top, report, links=[("History and release notes", f"history/{PAGE}")])
+            write_exports(top, report.results)
+            _copy_gate(top, gate_files, _GATE_FILES)
+        history.write_text(_RUNS_FILE, history_text(runs))
+        _drop_old_runs(site, [run.name for run in runs], keep, max_bytes)
+        kept = {run.name for run in runs if (history.path / run.name / PAGE).is_file()}
+        history.write_text(PAGE, history_page(runs, kept, _comparisons(site / "compare")))
     return fresh
 
 
-def _write_run(
-    folder: Path, report: Report, gate: Path | None, links: Sequence[tuple[str, str]] = ()
-) -> None:
-    pages = {file: read_text(gate / file) for file in _GATE_FILES} if gate else {}
-    # What an earlier run left would pass for this one's.
-    for stale in ("gate", "badges"):
-        remove_ours(folder / stale)
-    for file in () if report.record else (RECORD_FILE, RESULTS_FILE):
-        (folder / file).unlink(missing_ok=True)
-    write_report(folder, report, links=links)
-    write_exports(folder, report.results)
-    for file, text in pages.items():
-        write_text(folder / "gate" / file, text)
+def _write_past_run(path: Path, report: Report, gate_files: Mapping[str, bytes]) -> None:
+    """Writes the pages and the observations, from which `report` and `export` can make the larger files."""
+    with replacing_results(path, "run") as folder:
+        if report.record:
+            write_record(folder, report.record)
+        else:
+            write_verdicts(folder, report)
+        write_site(folder, report)
+        _copy_gate(folder, gate_files, _GATE_PAGES)
+
+
+def _copy_gate(folder: OutputFolder, gate_files: Mapping[str, bytes], names: Sequence[str]) -> None:
+    for name in gate_files.keys() & names:
+        with folder.writing(f"gate/{name}") as stream:
+            stream.write(gate_files[name])
+
+
+def _drop_old_runs(site: Path, newest_first: Sequence[str], keep: int, max_bytes: float) -> None:
+    """Removes the pages of the oldest runs, until few enough are left and the site is small enough."""
+    size = _site_bytes(site)
+    for age, name in reversed(list(enumerate(newest_first))):
+        path = site / "history" / name
+        if (age < keep and size <= max_bytes) or not path.is_dir() or path.is_symlink():
+            continue
+        if age < keep:
+            _log.info("Dropping the pages of %s, to keep the site under %g MB.", name, max_bytes / 1e6)
+        found = (file for pattern in _UNLISTED_RUN for file in path.glob(pattern))
+        unlisted = (
+            [] if (path / LIST_FILE).exists() else [file.relative_to(path).as_posix() for file in found]
+        )
+        size -= size_on_disk(path)
+        remove_folder(path, EVERY_PURPOSE, unlisted)
+        size += size_on_disk(path)
+    if size > max_bytes:
+        _log.warning("%s takes %.0f MB with no earlier run, which is more than --max-mb.", site, size / 1e6)
+
+
+def _site_bytes(site: Path) -> int:
+    # The site may be a checkout, whose .git is not published.
+    return sum(size_on_disk(path) for path in site.iterdir() if path.name != ".git")
 
 
 def _write_comparisons(folder: Path, report: Report) -> list[str]:
@@ -69,4 +112,4 @@ def _write_comparisons(folder: Path, report: Report) -> list[str]:
 
 
 def _comparisons(folder: Path) -> Sequence[str]:
-    return sorted((page.parent.name for page in folder.glob("*/index.html")), reverse=True)
+    return sorted((page.parent.name for page in folder.glob(f"*/{PAGE}")), reverse=True)

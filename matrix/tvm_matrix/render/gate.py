@@ -16,6 +16,9 @@ _STATUS = {
     EXIT_REGRESSION: ("regression", "#b3261e"),
     EXIT_BROKEN: ("incomplete", "#8a6100"),
 }
+_ABOUT_REGRESSIONS = (
+    "These fail the gate. Each worked before, or was a failure that is now a wrong result or a crash."
+)
 _SHOWN_BROKEN = 3
 _SHOWN_GROUPS = 20
 _SHOWN_CASES = 8
@@ -35,16 +38,24 @@ def gate_notes(gate: Gate) -> Notes:
     notes = notes_of(gate.comparisons, f"Gate: {gate_word(gate)}")
     warnings = [*gaps(gate.results), *(gate.slowdown.warnings if gate.slowdown else ()), *notes.warnings]
     if any(change.confirmation == "unconfirmed" for change in gate.regressions):
-        warnings.append(
-            "An unconfirmed regression could not be rerun on both sides. It fails the gate all the same."
-        )
+        warnings.append("An unconfirmed regression could not be rerun. It fails the gate all the same.")
     warnings += _pairing(gate)
     warnings += [
         f"The waiver for {waiver.case} ({waiver.versions}) matched nothing." for waiver in gate.unused_waivers
     ]
     too_slow = gate.slowdown and gate.slowdown.exceeded
-    verdict = "The limit on slowdown is exceeded. " * bool(too_slow) + notes.verdict
-    return notes._replace(verdict=f"{verdict} {_coverage(gate)}", warnings=tuple(warnings))
+    verdict = ["The limit on slowdown is exceeded."] if too_slow else []
+    if gate.unchecked_builds:
+        verdict.append(f"No pass of the baseline could be checked on {', '.join(gate.unchecked_builds)}.")
+    sections = (
+        section._replace(about=_ABOUT_REGRESSIONS) if section.kind == "regression" else section
+        for section in notes.sections
+    )
+    return notes._replace(
+        verdict=" ".join([*verdict, notes.verdict, _coverage(gate)]),
+        warnings=tuple(warnings),
+        sections=tuple(sections),
+    )
 
 
 def _pairing(gate: Gate) -> Iterator[str]:

@@ -10,10 +10,16 @@ from tvm_matrix.files import cache_folder
 from tvm_matrix.judge.outcome import decide
 from tvm_matrix.model import BuildInfo, Record
 from tvm_matrix.results.overlay import overlay
-from tvm_matrix.store.folder import has_record, read_record, write_archive
-from tvm_matrix.store.locking import writing_to
-
-COMPRESSION_LEVEL = 19
+from tvm_matrix.store import archive_files
+from tvm_matrix.store.folder import (
+    RECORD_FILE,
+    has_archive,
+    has_record,
+    has_results,
+    read_record,
+    write_archive,
+)
+from tvm_matrix.store.replacing_results import extending_results
 
 
 class Archived(NamedTuple):
@@ -27,12 +33,17 @@ def add_to_archive(into: Path, folders: Sequence[Path], keep_other_installs: boo
     runs = {folder: read_record(folder) for folder in folders}
     if not keep_other_installs:
         check_same_installs(runs)
-    with writing_to(into):
+    if has_results(into) and not has_record(into):
+        raise BadInput(f"--into: {into} has a results.json and no observations. Give another folder.")
+    with extending_results(into, "archive") as folder:
         record = read_record(into) if has_record(into) else Record({}, {}, {}, {})
+        if has_archive(into) and (into / RECORD_FILE).exists():
+            # An earlier release let a run be written into an archive, where it hid the parts.
+            record = archived(archive_files.read(into, None), record, keep_other_installs=True)
         before = set(record.observations)
         for run in runs.values():
             record = archived(record, run, keep_other_installs)
-        size = write_archive(into, record, COMPRESSION_LEVEL)
+        size = write_archive(folder, record)
     return Archived(record, Counter(key.build for key in before - record.observations.keys()), size)
 
 

@@ -5,18 +5,20 @@ from the old files to the new ones at once.
 """
 
 import io
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from tvm_matrix.files import digest, replacing, write_text
+from tvm_matrix.errors import BadInput
+from tvm_matrix.files import digest
 from tvm_matrix.model import FORMAT, BuildInfo, CaseInfo, Frozen, Provenance, Record
 from tvm_matrix.store.differences import packed, unpacked
 from tvm_matrix.store.limits import Allowance
 from tvm_matrix.store.lines import Line, assemble, check_format, damaged, encoded, reading_lines, write_lines
+from tvm_matrix.store.output_folder import OutputFolder
 
 INDEX_FILE = "archive.json"
 MAX_FILE_BYTES = 950_000
@@ -57,10 +59,10 @@ def read(folder: Path, only_builds: Container[str] | None) -> Record:
     builds = {build.id: build for build in index.builds if only_builds is None or build.id in only_builds}
     record, allowance = Record(builds, {}, {}, {}), Allowance()
     for file in index.cases:
-        with reading_lines(folder / file, allowance) as (_, lines):
+        with reading_lines(folder / file, allowance, _digest_in_name(file)) as (_, lines):
             assemble(record, lines)
     for part in (part for part in index.parts if part.build in builds):
-        with reading_lines(folder / part.file, allowance) as (_, lines):
+        with reading_lines(folder / part.file, allowance, _digest_in_name(part.file)) as (_, lines):
             cells = assemble(record._replace(observations={}), lines).observations
             cells = {key: unpacked(seen, record.expectations[key.case]) for key, seen in cells.items()}
         own = Provenance(install=part.install, measured=part.measured)
@@ -70,9 +72,8 @@ def read(folder: Path, only_builds: Container[str] | None) -> Record:
     return record
 
 
-def write(folder: Path, record: Record, level: int) -> int:
+def write(folder: OutputFolder, record: Record, level: int) -> int:
     """Returns the size of all its files."""
-    before = read_index(folder).files if (folder / INDEX_FILE).exists() else set()
     cases: defaultdict[str, list[Line]] = defaultdict(list)
     for name, case in sorted(record.cases.items()):
         cases[_group(case)].append(Line(case=case, expectation=record.expectations[name]))
@@ -94,10 +95,21 @@ def write(folder: Path, record: Record, level: int) -> int:
             for file in _store(folder, f"{build}/{name}", lines, level)
         ),
     )
-    write_text(folder / INDEX_FILE, index.model_dump_json(exclude_defaults=True, indent=1) + "\n")
-    for file in before - index.files:
-        (folder / file).unlink(missing_ok=True)
-    return sum((folder / file).stat().st_size for file in (INDEX_FILE, *index.files))
+    folder.write_text(INDEX_FILE, index.model_dump_json(exclude_defaults=True, indent=1) + "\n")
+    return sum((folder.path / file).stat().st_size for file in (INDEX_FILE, *index.files))
+
+
+def _digest_in_name(file: str) -> str:
+    return file.removesuffix(".jsonl.zst").rpartition(".")[2]
+
+
+def _is_intact(path: Path) -> bool:
+    try:
+        with reading_lines(path, None, _digest_in_name(path.name)) as (_, lines):
+            deque(lines, maxlen=0)
+    except BadInput:
+        return False
+    return True
 
 
 def _group(case: CaseInfo) -> str:
@@ -105,16 +117,18 @@ def _group(case: CaseInfo) -> str:
     return f"conformance-{case.edition}" if case.edition else "suites"
 
 
-def _store(folder: Path, name: str, lines: Sequence[Line], level: int) -> Iterator[str]:
+def _store(folder: OutputFolder, name: str, lines: Sequence[Line], level: int) -> Iterator[str]:
     """Writes the lines to one file or, if that would be too large, to several. Gives their names."""
     whole = [Line(format=FORMAT), *lines, Line(end=True)]
     file = f"parts/{name}.{digest(*map(encoded, whole))[:8]}.jsonl.zst"
-    if not (folder / file).exists():
+    if _is_intact(folder.path / file):
+        folder.keep(file)
+    else:
         write_lines(packed := io.BytesIO(), whole, level)
         if packed.tell() > MAX_FILE_BYTES and len(lines) > 1:
             for half in (lines[: len(lines) // 2], lines[len(lines) // 2 :]):
                 yield from _store(folder, name, half, level)
             return
-        with replacing(folder / file) as stream:
+        with folder.writing(file) as stream:
             stream.write(packed.getvalue())
     yield file

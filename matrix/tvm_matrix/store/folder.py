@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.files import digest, replacing
+from tvm_matrix.files import digest
 from tvm_matrix.model import (
     BuildInfo,
     Record,
@@ -15,6 +15,7 @@ from tvm_matrix.model import (
 )
 from tvm_matrix.store import archive_files, name_records
 from tvm_matrix.store.lines import assemble, check_format, damaged, reading_lines, record_lines, write_lines
+from tvm_matrix.store.output_folder import OutputFolder
 
 RECORD_FILE = "observations.jsonl.zst"
 RESULTS_FILE = "results.json"
@@ -29,17 +30,44 @@ def has_results(folder: Path) -> bool:
     return has_record(folder) or (folder / RESULTS_FILE).exists()
 
 
-def write_record(folder: Path, record: Record, level: int = 3) -> None:
+def has_archive(folder: Path) -> bool:
+    """Whether the folder has an archive's index, and not merely a file of that name."""
+    try:
+        archive_files.read_index(folder)
+    except BadInput:
+        return False
+    return True
+
+
+def stored_files(folder: Path) -> list[str]:
+    """The files that hold the folder's results."""
+    archive = (
+        [archive_files.INDEX_FILE, *archive_files.read_index(folder).files] if has_archive(folder) else []
+    )
+    single = RECORD_FILE if has_record(folder) else RESULTS_FILE
+    return [name for name in (single, *archive, *own_verdicts(folder)) if (folder / name).exists()]
+
+
+def own_verdicts(folder: Path) -> list[str]:
+    """The name of results.json, if it says that it was judged from the folder's observations."""
+    if not (has_record(folder) and (folder / RESULTS_FILE).is_file()):
+        return []
+    with (folder / RESULTS_FILE).open("rb") as file:
+        header = file.readline(4096)
+    return [RESULTS_FILE] if f'"observations":"{record_digest(folder)}"'.encode() in header else []
+
+
+def write_record(folder: OutputFolder, record: Record, level: int = 3) -> None:
     name_records.copy_into(folder, record.builds.values())
-    with replacing(folder / RECORD_FILE) as file:
+    with folder.writing(RECORD_FILE) as file:
         write_lines(file, record_lines(record), level)
 
 
-def write_archive(folder: Path, record: Record, level: int) -> int:
+def write_archive(folder: OutputFolder, record: Record, level: int = 19) -> int:
     """The record in many small files, in place of one. Returns their size."""
     name_records.copy_into(folder, record.builds.values())
     size = archive_files.write(folder, record, level)
-    (folder / RECORD_FILE).unlink(missing_ok=True)
+    folder.remove([RECORD_FILE])
     return size
 
 
@@ -77,10 +105,10 @@ def _record_file(folder: Path) -> Path:
     return folder / RECORD_FILE
 
 
-def write_results(folder: Path, results: Results) -> None:
+def write_results(folder: OutputFolder, results: Results) -> None:
     """One item a line, so that the file can be searched and diffed."""
     header = results.model_dump_json(exclude={"builds", "cases", "cells"})
-    with replacing(folder / RESULTS_FILE) as stream:
+    with folder.writing(RESULTS_FILE) as stream:
         stream.write(header[:-1].encode())
         for name, items in (("builds", results.builds), ("cases", results.cases), ("cells", results.cells)):
             stream.write(f',\n"{name}":['.encode())

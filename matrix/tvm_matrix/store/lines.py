@@ -1,5 +1,6 @@
 """A file of observations: zstd-compressed JSON lines."""
 
+import hashlib
 import io
 import json
 from collections.abc import Iterable, Iterator
@@ -11,6 +12,7 @@ import zstandard
 from pydantic import ValidationError
 
 from tvm_matrix.errors import BadInput
+from tvm_matrix.files import add_to_digest
 from tvm_matrix.model import FORMAT, BuildInfo, CaseInfo, CellKey, Expectation, Frozen, Observation, Record
 from tvm_matrix.store.limits import Allowance, padding
 
@@ -65,17 +67,33 @@ def record_lines(record: Record) -> Iterator[Line]:
 
 
 @contextmanager
-def reading_lines(path: Path, allowance: Allowance | None = None) -> Iterator[tuple[Line, Iterator[Line]]]:
-    """The header, and the other lines. A ValueError within the block also counts as damage."""
+def reading_lines(
+    path: Path, allowance: Allowance | None = None, digest_start: str | None = None
+) -> Iterator[tuple[Line, Iterator[Line]]]:
+    """The header, and the other lines. A ValueError within the block also counts as damage.
+
+    With `digest_start`, so do lines whose digest begins otherwise.
+    """
     try:
         with path.open("rb") as file:
             stream = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file))
             lines = (allowance or Allowance()).lines(path, stream, path.stat().st_size)
+            if digest_start:
+                lines = _checked(lines, digest_start)
             header = next(lines, b"")
             check_format(path, header)
             yield Line.model_validate_json(header), map(Line.model_validate_json, lines)
     except (OSError, ValueError, zstandard.ZstdError) as error:
         raise damaged(path, error) from error
+
+
+def _checked(lines: Iterable[bytes], digest_start: str) -> Iterator[bytes]:
+    state = hashlib.sha256()
+    for line in lines:
+        add_to_digest(state, line)
+        yield line
+    if not state.hexdigest().startswith(digest_start):
+        raise ValueError("its content is not what its name says, so another file has taken its place")
 
 
 def assemble(record: Record, lines: Iterable[Line]) -> Record:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tvm_matrix.files import cache_folder, digest, replacing
 from tvm_matrix.model import BuildInfo
+from tvm_matrix.store.output_folder import OutputFolder
 
 FOLDER = "names"
 _SUFFIX = ".json.zst"
@@ -20,7 +21,8 @@ _MAX_BYTES = 8 << 20
 def keep(data: bytes) -> str:
     """Returns the key. Raises OSError."""
     key = digest(data)
-    _write(cache_folder(), key, data)
+    with replacing(cache_folder() / _name_of(key)) as stream:
+        stream.write(data)
     return key
 
 
@@ -28,10 +30,14 @@ def kept(key: str) -> bytes | None:
     return _read(cache_folder(), key)
 
 
-def copy_into(folder: Path, builds: Iterable[BuildInfo]) -> None:
+def copy_into(folder: OutputFolder, builds: Iterable[BuildInfo]) -> None:
     for build in builds:
         if build.names and (data := kept(build.names)):
-            _write(folder, build.names, data)
+            name = _name_of(build.names)
+            if _read(folder.path, build.names):
+                folder.adopt([name])
+            with folder.writing(name) as stream:
+                stream.write(data)
 
 
 def take_from(folder: Path) -> None:
@@ -42,14 +48,13 @@ def take_from(folder: Path) -> None:
                 keep(data)
 
 
-def _write(folder: Path, key: str, data: bytes) -> None:
-    with replacing(folder / FOLDER / f"{key}{_SUFFIX}") as stream:
-        stream.write(data)
+def _name_of(key: str) -> str:
+    return f"{FOLDER}/{key}{_SUFFIX}"
 
 
 def _read(folder: Path, key: str) -> bytes | None:
     """A file that is missing or damaged is no record."""
-    path = folder / FOLDER / f"{key}{_SUFFIX}"
+    path = folder / _name_of(key)
     with contextlib.suppress(OSError):
         if re.fullmatch("[0-9a-f]+", key) and path.is_file() and path.stat().st_size < _MAX_BYTES:
             data = path.read_bytes()

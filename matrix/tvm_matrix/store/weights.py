@@ -5,13 +5,14 @@ import contextlib
 import fcntl
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
 from tvm_matrix.errors import Broken
 from tvm_matrix.files import cache_folder
+from tvm_matrix.temporary import remove
 
 # A shared lock on a file says that it is in use.
 _held: list[BinaryIO] = []
@@ -53,16 +54,32 @@ def _hold(path: Path) -> bool:
     return False
 
 
-def _sweep() -> None:
-    for path in folder().glob("*"):
+def unused() -> list[Path]:
+    """The files that no process holds, as after a command was killed."""
+    return list(_each_unused())
+
+
+def _each_unused() -> Iterator[Path]:
+    """Gives each file while holding it alone, so that no process can begin to use it meanwhile."""
+    for path in folder().glob("[0-9a-f]" * 32 + "*"):
         with contextlib.suppress(OSError), path.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            path.unlink()
+            yield path
+
+
+def _sweep() -> None:
+    for path in _each_unused():
+        remove(path)
 
 
 @atexit.register
-def _release() -> None:
+def _release_at_exit() -> None:
     if _held:
-        while _held:
-            _held.pop().close()
-        _sweep()
+        release()
+
+
+def release() -> None:
+    """Lets go of this process's weights, and deletes all that no process uses."""
+    while _held:
+        _held.pop().close()
+    _sweep()

@@ -4,7 +4,6 @@ import base64
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 from unittest import mock
 
@@ -15,6 +14,7 @@ from uv import find_uv_bin
 
 from tvm_matrix.environments.installing import run_installer
 from tvm_matrix.errors import Broken
+from tvm_matrix.temporary import temporary_folder
 
 # Only this wheel's data files are read, so it need not suit the machine.
 _OLD_PACKAGES = {
@@ -74,7 +74,7 @@ def _plain(value: Any) -> Any:
 
 
 def _shipped(requirement: str) -> Iterator[NodeTest]:
-    with TemporaryDirectory(prefix="tvm-matrix-onnx-") as folder:
+    with temporary_folder() as folder:
         options = ["--quiet", "--no-deps", "--require-hashes", "--only-binary=:all:", *_OLD_PLATFORM]
         run_installer(
             [find_uv_bin(), "pip", "install", *options, f"--target={folder}", "--requirements=-"], requirement

@@ -10,7 +10,7 @@ import onnx
 from onnx import TensorProto
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.files import replacing
+from tvm_matrix.files import Writer, replacing
 from tvm_matrix.model import Weights
 from tvm_matrix.store import weights as store
 
@@ -95,12 +95,12 @@ def detached(model: onnx.ModelProto, folder: Path) -> onnx.ModelProto:
     return onnx.load_model_from_string(model.SerializeToString())
 
 
-def save_model(model: onnx.ModelProto, path: Path) -> None:
-    with replacing(path) as stream:
-        write_model(model, stream, path)
+def save_model(model: onnx.ModelProto, path: Path, writing: Writer = replacing) -> None:
+    with writing(path) as stream:
+        write_model(model, stream, path, writing)
 
 
-def write_model(model: onnx.ModelProto, stream: BinaryIO, path: Path) -> None:
+def write_model(model: onnx.ModelProto, stream: BinaryIO, path: Path, writing: Writer) -> None:
     """Writes it with its weights. Those that do not fit one file go to NAME.data beside `path`."""
     whole = onnx.ModelProto()
     whole.CopyFrom(model)
@@ -108,7 +108,7 @@ def write_model(model: onnx.ModelProto, stream: BinaryIO, path: Path) -> None:
         take_in(whole, store.folder())
     elif weights := weights_of(model):
         data = path.with_name(f"{path.name}.data")
-        with replacing(data) as copy, (store.folder() / weights.name).open("rb") as source:
+        with writing(data) as copy, (store.folder() / weights.name).open("rb") as source:
             shutil.copyfileobj(source, copy)
         for tensor in filter(is_external, tensors_of(whole)):
             _refer(tensor, data.name, *(int(_entries(tensor)[key]) for key in ("offset", "length")))

@@ -10,7 +10,7 @@ from tvm_matrix.options import split_list
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
-from tvm_matrix.store.locking import claim_folder
+from tvm_matrix.store.replacing_results import claim_for_results
 from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.triage.answering import Answering, only_makes_a_model
 from tvm_matrix.triage.drift import PORTED, run_ported
@@ -70,7 +70,7 @@ def across_releases(question: Question, helper: Isolated, progress: Progress) ->
             changes.extend(Change(subject.case.info, line, change) for change in found)
 
     settings = question.settings(progress, any(build.install for build in builds))
-    claim_folder(question.options.out)
+    claim_for_results(question.options.out)
     with Lab(builds, settings, progress) as lab:
         for subject in subjects:
             if not only_makes_a_model(subject):
@@ -116,7 +116,7 @@ def across_commits(
         raise BadInput(f"{question.file} only makes a model. Bisect the model.onnx that `try` writes for it.")
     for note in subject.notes:
         progress.say(note)
-    claim_folder(options.out)
+    claim_for_results(options.out)
     history = Checkout(repo)
     ends = history.resolve("--old", old), history.resolve("--new", new)
     search = CommitSearch(
@@ -126,7 +126,7 @@ def across_commits(
         question.lines(subject),
         question.settings(progress, runs_locally=bool(recipe.command)),
         progress,
-        options.out / "logs",
+        options.out,
         Lifter(question, helper).expecting,
     )
     changes = search.run(*ends)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tvm_matrix.model import Results
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.progress import Progress
-from tvm_matrix.store.locking import writing_to
+from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.triage.report.sentences import attempt_sentences, finding_sentence, remedy_sentences
 from tvm_matrix.triage.report.writeup import make_reproducers
@@ -32,11 +32,13 @@ class Examiner:
     progress: Progress
     tries_variants: bool
     cuda_arch: str
+    # The output folder. Without one, no reproducer is made.
+    out: Path | None
 
     def examine(
         self, subject: Subject, trials: Sequence[Trial], results: Results, budget: Budget, folder: Path | None
     ) -> Examined:
-        """Reproducers are made only for a `folder`."""
+        """Reproducers are made only for a `folder`, which lies within the output folder."""
         search, title = (self.lab, self.helper, subject, trials, budget), subject.case.info.title
         attempts, tried = Attempts([], []), list[str]()
         scripts, checks = dict[str, str](), list[str]()
@@ -52,10 +54,10 @@ class Examiner:
                 tried = attempt_sentences(attempts := try_variants(*search))
             self.progress.doing(f"looking for the nodes at fault in {title}")
             findings = find_nodes(*search)
-            if folder:
-                with writing_to(folder):
+            if self.out and folder:
+                with writing_to(self.out, "try") as out:
                     scripts, checks = make_reproducers(
-                        subject, trials, results, confirms, self.cuda_arch, folder
+                        subject, trials, results, confirms, self.cuda_arch, folder, out.writing_at
                     )
             self.progress.doing(f"trying NaN and other special values on {title}")
             findings += try_special_values(*search)

@@ -1,9 +1,8 @@
 """The files that the user asks about, with the options that say how to run them."""
 
+import contextlib
 import dataclasses
 import math
-import shutil
-import tempfile
 import weakref
 from collections.abc import Sequence
 from functools import cached_property
@@ -17,6 +16,7 @@ from tvm_matrix.options import RunOptions
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
 from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.temporary import temporary_folder
 from tvm_matrix.triage.subject.forms import Brought, Forms
 from tvm_matrix.triage.subject.loading import Subject, load_onnx
 from tvm_matrix.triage.subject.opsets import for_older_builds
@@ -41,9 +41,9 @@ class Question:
 
     @cached_property
     def scratch(self) -> Path:
-        folder = tempfile.mkdtemp(prefix="tvm-matrix-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        return Path(folder)
+        stack = contextlib.ExitStack()
+        weakref.finalize(self, stack.close)
+        return stack.enter_context(temporary_folder())
 
     @cached_property
     def forms(self) -> Forms:
@@ -53,6 +53,11 @@ class Question:
     def brought(self) -> list[Brought]:
         """Every model, script and module in the files."""
         return self.forms.read([self.file, *self.more_files])
+
+    @property
+    def sources(self) -> list[Path]:
+        """The user's files that the question reads."""
+        return [item.argument for item in self.brought] + ([self.inputs] if self.inputs else [])
 
     @property
     def is_script(self) -> bool:

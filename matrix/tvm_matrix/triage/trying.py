@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.files import write_text
 from tvm_matrix.model import Record, Results
-from tvm_matrix.output.report import write_report
+from tvm_matrix.output.report import write_report, write_report_files
 from tvm_matrix.results.opening import report_of
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.progress import Progress
-from tvm_matrix.store.locking import claim_folder, writing_to
+from tvm_matrix.store.output_folder import writing_to
+from tvm_matrix.store.replacing_results import claim_for_results
 from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.triage.answering import Answering, Row
 from tvm_matrix.triage.examining import Examiner
@@ -28,7 +28,7 @@ from tvm_matrix.triage.report.speed_sentence import speed_remarks, speed_sentenc
 from tvm_matrix.triage.report.tables import comment
 from tvm_matrix.triage.report.tried import Printed, Tried
 from tvm_matrix.triage.report.verdict import verdict_sentence
-from tvm_matrix.triage.report.writeup import COMMENT_FILE, remove_earlier, write_extras
+from tvm_matrix.triage.report.writeup import COMMENT_FILE, write_extras
 from tvm_matrix.triage.search.trials import Budget, Trial, is_failure, on_its_draw, record_of
 from tvm_matrix.triage.subject.forms import Brought
 from tvm_matrix.triage.subject.loading import Subject, second_opinion
@@ -70,7 +70,7 @@ def try_file(question: Question, extras: Extras, progress: Progress) -> Tried:
                     settings = question.settings(progress, any(build.install for build in builds))
                     question.lines(subjects[0])
                     if extras.out:
-                        claim_folder(extras.out)
+                        claim_for_results(extras.out)
                     lab = stack.enter_context(Lab(builds, settings, progress))
                     session = _Session(
                         question, extras, progress, helper, lab, [build.id for build in builds]
@@ -99,7 +99,9 @@ class _Session:
     ) -> None:
         self.question, self.extras, self.progress = question, extras, progress
         self.helper, self.lab = helper, lab
-        self.examiner = Examiner(lab, helper, progress, extras.variants, question.options.cuda_arch.lower())
+        self.examiner = Examiner(
+            lab, helper, progress, extras.variants, question.options.cuda_arch.lower(), extras.out
+        )
         self.answering = Answering(question, lab, Lifter(question, helper), builds)
         self.record = Record({}, {}, {}, {})
         self.seconds_left = extras.budget
@@ -121,8 +123,7 @@ class _Session:
         doubts = [self._doubt(row) for row in rows]
         parts = [record_of(self.lab, row.trials, doubt) for row, doubt in zip(rows, doubts, strict=True)]
         own = _joined(parts)
-        if not self.record.cases:
-            self._clear(self.extras.out)
+        is_first = not self.record.cases
         self.record = _joined([self.record, own])
         lacks = lacks_of([trial for row in rows for trial in row.trials], own.builds)
         self.lacking |= {key: [one.name for one in found] for key, found in lacks.items()}
@@ -131,7 +132,7 @@ class _Session:
         ):
             sentence = verdict_sentence(report_of(own).results, self.lacking)
             self.progress.say(f"{item.title}: " * (len(self.question.brought) > 1) + sentence)
-        self._write_report()
+        self._write_report(is_first)
         for index, (row, doubt, part) in enumerate(zip(rows, doubts, parts, strict=True)):
             sharers = files_left - 1 + sum(map(_has_nodes_to_find, rows[index:]))
             alone = len(rows) == len(self.question.brought) == 1
@@ -146,27 +147,25 @@ class _Session:
         if self.extras.recorded:
             remarks += evidence_remarks(results, self.extras.recorded)
         if out := self.extras.out:
-            with writing_to(out):
-                write_text(
-                    out / COMMENT_FILE, comment(results, sentence, remarks, self.listings, self.printed)
+            with writing_to(out, "try") as folder:
+                folder.write_text(
+                    COMMENT_FILE, comment(results, sentence, remarks, self.listings, self.printed)
                 )
             self.files = [*(file for file in self.files if file != out / COMMENT_FILE), out / COMMENT_FILE]
         return Tried(
             results, sentence, tuple(remarks), tuple(self.files), tuple(self.printed), tuple(left_out)
         )
 
-    def _clear(self, folder: Path | None) -> None:
-        if folder and folder.is_dir():
-            with writing_to(folder):
-                remove_earlier(folder, [item.argument for item in self.question.brought])
-
     def _doubt(self, row: Row) -> str | None:
         differs = any(trial.cell.mismatch for trial in row.trials)
         return second_opinion(self.helper, row.subject) if differs else None
 
-    def _write_report(self) -> None:
-        if self.extras.out:
-            write_report(self.extras.out, report_of(self.record))
+    def _write_report(self, is_first: bool) -> None:
+        if self.extras.out and is_first:
+            write_report(self.extras.out, report_of(self.record), "try", self.question.sources)
+        elif self.extras.out:
+            with writing_to(self.extras.out, "try") as folder:
+                write_report_files(folder, report_of(self.record))
 
     def _look_into(self, row: Row, doubt: str | None, results: Results, seconds: float, alone: bool) -> None:
         subject, info, out = row.subject, row.subject.case.info, self.extras.out
@@ -175,8 +174,6 @@ class _Session:
         remarks = [*subject.notes, *filter(None, [doubt]), *row_remarks(trials, self.record.builds)]
         # Each of several cases has a folder, named as its id.
         folder = out and (out if alone else out / info.id)
-        if not alone:
-            self._clear(folder)
         if subject.specimen:
             remarks = self._look_into_model(subject, trials, results, remarks, seconds, folder)
         elif info.kind == "script":
@@ -200,12 +197,14 @@ class _Session:
         remarks = [*remarks, *found]
         fails = any(is_failure(trial.cell) for trial in trials)
         lifted = LIFTED in subject.case.info.tags
-        if folder and (fails or lifted or folder == self.extras.out):
-            with writing_to(folder):
-                self.files += write_extras(folder, subject, results, remarks, scripts, workarounds)
-            if lifted and subject.specimen:
-                write_specimen(folder / "model.onnx", subject.specimen)
-                self.files += [folder / "model.onnx", inputs_path(folder / "model.onnx")]
+        if self.extras.out and folder and (fails or lifted or folder == self.extras.out):
+            with writing_to(self.extras.out, "try") as out:
+                self.files += write_extras(
+                    folder, out.writing_at, subject, results, remarks, scripts, workarounds
+                )
+                if lifted and subject.specimen:
+                    write_specimen(folder / "model.onnx", subject.specimen, out.writing_at)
+                    self.files += [folder / "model.onnx", inputs_path(folder / "model.onnx")]
             if len(self.question.brought) == 1:
                 whose = f" ({subject.case.info.title})" * (folder != self.extras.out)
                 self.listings += [(name + whose, "python", text) for name, text in scripts.items()]
@@ -220,8 +219,8 @@ class _Session:
             assert out
             path = out / name if alone else out / subject.case.info.id / name
             if path.resolve() != subject.path.resolve():
-                with writing_to(out):
-                    write_text(path, source)
+                with writing_to(out, "try") as folder:
+                    folder.write_text(path.relative_to(out).as_posix(), source)
             self.files.append(path)
             self.listings += [(name, "python", source)] * alone
 

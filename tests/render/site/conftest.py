@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import MISSING, chromium, chromium_path
+from tests.made import written
 from tests.render.site.samples import sample_report
 from tvm_matrix.output.report import write_site
 
@@ -29,7 +30,7 @@ def visit(browser, tmp_path):
 
     def open_page(fragment="", report=None, **settings):
         index = tmp_path / "index.html"
-        write_site(tmp_path, report or sample_report())
+        written(write_site, tmp_path, report or sample_report())
         page = stack.enter_context(browser.new_context(**settings)).new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", problems.append)

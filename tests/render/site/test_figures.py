@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.made import written
 from tests.render.site.samples import build, case, cells, results, sample_report
 from tvm_matrix.model import OUTCOMES, BuildInfo, Lane, Report, Tensor
 from tvm_matrix.output.report import write_site
@@ -195,7 +196,9 @@ def test_previews_show_the_start_of_any_value():
 def test_case_ids_are_in_the_plain_text_of_a_large_page(tmp_path):
     builds = [build(f"0.{minor}") for minor in range(3, 28)]
     rows = [cell for number in range(401) for cell in cells(f"ops/c{number}+const", builds, ["pass"] * 25)]
-    write_site(tmp_path, Report(results(builds, rows), None), links=[("History", "history/index.html")])
+    written(
+        write_site, tmp_path, Report(results(builds, rows), None), links=[("History", "history/index.html")]
+    )
     text = (tmp_path / "index.html").read_text(encoding="utf-8")
     assert "ops/c400+const" in text
     assert "too large to show without JavaScript" in text

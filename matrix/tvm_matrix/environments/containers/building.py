@@ -15,6 +15,7 @@ from tvm_matrix.catalog.index import redact
 from tvm_matrix.environments.containers.engine import failing_as
 from tvm_matrix.errors import Broken
 from tvm_matrix.files import cache_folder
+from tvm_matrix.temporary import removed_if_stopped
 
 _SHOWN_LINES = 25
 
@@ -60,7 +61,7 @@ def staging() -> Iterator[Path]:
             shutil.rmtree(remains, ignore_errors=True)
         (folder / "files").mkdir(parents=True)
         try:
-            with FileLock(folder / "lock"):
+            with removed_if_stopped(folder), FileLock(folder / "lock"):
                 yield folder / "files"
         finally:
             shutil.rmtree(folder, ignore_errors=True)

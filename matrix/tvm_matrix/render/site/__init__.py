@@ -35,13 +35,8 @@ _SCRIPTS = (
 )  # fmt: skip
 
 
-def site_page(
-    report: Report, links: Sequence[tuple[str, str]] = (), answer: Sequence[str] = ()
-) -> TemplateStream:
-    """`links` are the labels and relative addresses of other pages, for the navigation bar.
-
-    `answer` is a sentence and its remarks, which stand in place of the headline and the charts.
-    """
+def site_page(report: Report, links: Sequence[tuple[str, str]] = ()) -> TemplateStream:
+    """`links` are the labels and relative addresses of other pages, for the navigation bar."""
     table = tabulate(report.results)
     scopes = divide(table.cases)
     events = histories(table)
@@ -50,7 +45,6 @@ def site_page(
     page = _template().stream(
         results=report.results,
         links=links,
-        answer=answer,
         table=table,
         totals=Counter(cell.outcome for cell in report.results.cells),
         gaps=gaps(table),

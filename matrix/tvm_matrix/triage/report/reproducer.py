@@ -39,15 +39,12 @@ class Reproducer(NamedTuple):
     data: bytes | None
 
 
-def reproducer(subject: Subject, line: Lane, seen: str, cuda_arch: str) -> str:
-    """`seen` says what the script is known to do, and where."""
-    return _render(subject, line, seen, cuda_arch, str(subject.path.absolute()), None)
-
-
 def reproducer_with_files(
     subject: Subject, line: Lane, seen: str, cuda_arch: str, model_file: str
 ) -> Reproducer:
-    """A large model is read from `model_file`, which may be relative to the script."""
+    """`seen` says what the script is known to do. A large model is read from `model_file`, which may be
+    relative to the script.
+    """
     arrays: list[bytes] = []
     text = _render(subject, line, seen, cuda_arch, model_file, arrays)
     stream = io.BytesIO()

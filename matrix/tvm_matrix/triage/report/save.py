@@ -12,8 +12,9 @@ import tomli_w
 from numpy.typing import NDArray
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.files import replacing
+from tvm_matrix.files import Writer, replacing
 from tvm_matrix.model import Cell, Tensor, Value
+from tvm_matrix.store.output_folder import set_aside
 from tvm_matrix.suites.case_file import CASE_FILE
 from tvm_matrix.suites.onnx_models import MAX_MODEL_BYTES, TEXT_SUFFIXES
 from tvm_matrix.suites.onnx_weights import save_model, size_of, weights_of, write_model
@@ -87,11 +88,17 @@ def check_output(output: Path, sources: Sequence[Path]) -> None:
             raise BadInput(f"--output: that would overwrite {source}. Choose another name.")
 
 
-def write_specimen(output: Path, specimen: Specimen) -> None:
+def make_room_for_specimen(output: Path) -> None:
+    """Gives other names to the files that the model, its inputs and its weights would overwrite."""
+    for path in (output, inputs_path(output), output.with_name(f"{output.name}.data")):
+        set_aside(path)
+
+
+def write_specimen(output: Path, specimen: Specimen, writing: Writer = replacing) -> None:
     try:
         # Both are written before either takes its place, so that an interruption leaves a pair that fits.
-        with replacing(output) as model, replacing(inputs_path(output)) as inputs:
-            write_model(specimen.model, model, output)
+        with writing(output) as model, writing(inputs_path(output)) as inputs:
+            write_model(specimen.model, model, output, writing)
             write_inputs(inputs, specimen.inputs)
     except OSError as error:
         raise BadInput(f"--output: cannot write {output}: {error.strerror}") from error

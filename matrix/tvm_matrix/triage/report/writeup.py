@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tvm_matrix.files import replacing, write_text
-from tvm_matrix.model import LANES, Results
+from tvm_matrix.files import Writer
+from tvm_matrix.model import Results
 from tvm_matrix.suites.onnx_models import TEXT_SUFFIXES
 from tvm_matrix.suites.onnx_weights import save_model
-from tvm_matrix.triage.report.reproducer import reproducer, reproducer_name, reproducer_with_files
+from tvm_matrix.triage.report.reproducer import reproducer_name, reproducer_with_files
 from tvm_matrix.triage.report.sentences import behaviour, named_build
 from tvm_matrix.triage.report.tables import comment
 from tvm_matrix.triage.report.verdict import verdict_sentence
@@ -26,11 +26,12 @@ def make_reproducers(
     results: Results,
     confirms: Callable[[Trial, str], bool],
     cuda_arch: str,
-    folder: Path | None = None,
+    folder: Path,
+    writing: Writer,
 ) -> tuple[dict[str, str], list[str]]:
     """A script for each frontend and target that fails, by file name, and what running each showed.
 
-    With the `folder` that the scripts are for, what is too large for a script is written there instead.
+    What is too large for a script is written to the `folder` that the scripts are for.
     """
     if subject.specimen is None:
         return {"reproduce_script.py": read_text(subject.path)}, []
@@ -40,10 +41,10 @@ def make_reproducers(
         cell, name, build = trial.cell, reproducer_name(line), builds[trial.cell.build]
         seen = f"{line} {behaviour(cell, trial.case.info.invalid)} on {named_build(build)}."
         telling, architecture = on_its_draw(subject, trial)[0], build.one_cuda_arch or cuda_arch
-        made = reproducer_with_files(telling, line, seen, architecture, _model_file(subject, folder))
-        scripts[name] = made.text if folder else reproducer(telling, line, seen, architecture)
-        if folder and made.data:
-            with replacing((folder / name).with_suffix(".npz")) as stream:
+        made = reproducer_with_files(telling, line, seen, architecture, _model_file(subject))
+        scripts[name] = made.text
+        if made.data:
+            with writing((folder / name).with_suffix(".npz")) as stream:
                 stream.write(made.data)
         if cell.outcome == "timeout":
             remarks.append(f"{name} was not run, because it would only time out")
@@ -53,8 +54,8 @@ def make_reproducers(
             remarks.append(f"{name} was run on {build.id}, and {result} in the same way")
         except OutOfTime:
             remarks.append(f"{name} was not run, because --budget ran out")
-    if folder and scripts and _needs_a_copy(subject):
-        save_model(subject.specimen.model, folder / _COPY)
+    if scripts and _needs_a_copy(subject):
+        save_model(subject.specimen.model, folder / _COPY, writing)
     return scripts, remarks
 
 
@@ -64,12 +65,13 @@ def _needs_a_copy(subject: Subject) -> bool:
     return unreadable and subject.case.program.weights is not None
 
 
-def _model_file(subject: Subject, folder: Path | None) -> str:
-    return _COPY if folder and _needs_a_copy(subject) else str(subject.path.absolute())
+def _model_file(subject: Subject) -> str:
+    return _COPY if _needs_a_copy(subject) else str(subject.path.absolute())
 
 
 def write_extras(
     folder: Path,
+    writing: Writer,
     subject: Subject,
     results: Results,
     remarks: Sequence[str],
@@ -81,16 +83,8 @@ def write_extras(
     files[folder / COMMENT_FILE] = comment(results, verdict_sentence(results), remarks, listings)
     models = {folder / f"workaround_{w.variant.name}.onnx": w.variant.specimen.model for w in workarounds}
     for path, text in files.items():
-        write_text(path, text)
+        with writing(path) as stream:
+            stream.write(text.encode(errors="replace"))
     for path, model in models.items():
-        save_model(model, path)
+        save_model(model, path, writing)
     return [*files, *models]
-
-
-def remove_earlier(folder: Path, spared: Sequence[Path]) -> None:
-    """An earlier answer's files would pass for this one's."""
-    names = [*map(reproducer_name, LANES), "reproduce_script.py", "ported_for_*.py", "workaround_*.onnx"]
-    kept = {path.resolve() for path in spared}
-    for path in [path for name in names for path in folder.glob(name)]:
-        if path.resolve() not in kept:
-            path.unlink()

@@ -7,7 +7,7 @@ import signal
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
@@ -22,6 +22,7 @@ from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
+from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.triage.search.bisection import Step, Transition, find_changes
 from tvm_matrix.triage.search.checkout import Checkout, outside_git
 
@@ -51,7 +52,8 @@ class CommitSearch:
     lines: Sequence[Lane]
     settings: Settings
     progress: Progress
-    logs: Path
+    # The output folder, which receives the build command's logs.
+    out: Path
     # Adds to a script's case what the models of a run should return.
     expecting: Callable[[Case, ScriptRun], Case] | None = None
 
@@ -160,9 +162,8 @@ class CommitSearch:
 
     def _by_command(self, commit: str, name: str) -> Build:
         assert self.recipe.command and self.recipe.python
-        clone, log = self._check_out(commit), self.logs / f"{name}.log"
-        self.logs.mkdir(parents=True, exist_ok=True)
-        with log.open("wb") as output:
+        clone, log = self._check_out(commit), self.out / "logs" / f"{name}.log"
+        with self._logging_to(log) as output:
             process = subprocess.Popen(
                 self.recipe.command,
                 shell=True,
@@ -185,6 +186,19 @@ class CommitSearch:
             raise Unavailable(f"The build command left no program at {python}. See {log}.")
         env = {"PYTHONPATH": str(clone / self.recipe.pythonpath)} if self.recipe.pythonpath else {}
         return Build(id=name, install=python, env=env)
+
+    @contextlib.contextmanager
+    def _logging_to(self, log: Path) -> Iterator[BinaryIO]:
+        """The log grows under its own name, so that a long build can be followed."""
+        name = log.relative_to(self.out).as_posix()
+        with writing_to(self.out, "log") as folder:
+            folder.write_text(name, "")
+        try:
+            with log.open("ab") as output:
+                yield output
+        finally:
+            with writing_to(self.out, "log") as folder:
+                folder.adopt([name])
 
     def _check_out(self, commit: str) -> Path:
         self.history.check_out(commit, self._folder / "checkout")
