@@ -2,6 +2,8 @@
 
 import re
 
+from tvm_matrix.judge.card_faults import CARD_FAULT
+
 # These two speak of the machine.
 NO_DEVICE = re.compile(
     r"CUDA_ERROR_NO_DEVICE|cudaErrorNoDevice|no CUDA-capable device"
@@ -10,14 +12,7 @@ NO_DEVICE = re.compile(
     r"|Device API (cuda|gpu) is not enabled|CUDA runtime is not linked into this build"
     r"|No CUDA architecture was specified|cannot detect it from env"
 )
-MACHINE_FAULT = re.compile(
-    NO_DEVICE.pattern + r"|CUDA_ERROR_(OUT_OF_MEMORY|NOT_INITIALIZED|DEVICE_UNAVAILABLE|ECC_UNCORRECTABLE"
-    r"|SYSTEM_DRIVER_MISMATCH|SYSTEM_NOT_READY|UNSUPPORTED_PTX_VERSION|STUB_LIBRARY)"
-    r"|cudaError(MemoryAllocation|InitializationError|DevicesUnavailable|ECCUncorrectable"
-    r"|SystemDriverMismatch|SystemNotReady|UnsupportedPtxVersion|StubLibrary)"
-    r"|CUDA:? (Runtime )?(Error: )?(out of memory|initialization error)|devices?(\(s\))? is/are busy"
-    r"|driver is a stub library|No such file or directory: 'nvcc'"
-)
+MACHINE_FAULT = re.compile(f"{NO_DEVICE.pattern}|{CARD_FAULT.pattern}|No such file or directory: 'nvcc'")
 # NVIDIA's closed libraries need private calls of the driver, and a build may import calls that we never met.
 BEYOND_SIMULATOR = re.compile(
     r"\bCU(?:BLAS|DNN|RAND|SPARSE|SOLVER)_STATUS_[A-Z_]+|\b(?:cuDNN|CUBLAS|cuRAND): [^\n]{1,80}"

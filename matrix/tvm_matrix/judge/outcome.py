@@ -5,6 +5,7 @@ from functools import partial
 from typing import assert_never
 
 from tvm_matrix.judge import cuda_errors, messages
+from tvm_matrix.judge.card_faults import CARD_FAULT
 from tvm_matrix.judge.decision import Decision as Decision
 from tvm_matrix.judge.missing_names import (
     is_about_its_own_names,
@@ -77,6 +78,9 @@ def _decide_plainly(case: CaseInfo, expectation: Expectation, observation: Obser
         case "signal" if fault := _machine_fault(observation, observation.stderr):
             # TVM aborts when CUDA fails in a destructor.
             return Decision("broken", f"The environment failed, with {fault}.")
+        case "exit" | "timeout" if fault := _machine_fault(observation, observation.stderr, CARD_FAULT):
+            # A library may exit on CUDA's error, and a call to a lost card may never return.
+            return Decision("broken", f"The environment failed, with {fault}.")
         case "signal":
             return Decision("crash")
         case "exit":
@@ -116,12 +120,14 @@ def _returned(case: CaseInfo, expectation: Expectation, observation: Observation
         return Decision("broken", f"The stored outputs cannot be read: {error}")
 
 
-def _machine_fault(observation: Observation, text: str) -> str | None:
+def _machine_fault(
+    observation: Observation, text: str, faults: re.Pattern[str] = cuda_errors.MACHINE_FAULT
+) -> str | None:
     """CUDA answers an impossible size as it does a full card. Only the simulator tells them apart."""
     findings = observation.simulation.findings if observation.simulation else ()
     if any(finding.kind == "impossible-size" for finding in findings):
         return None
-    found = cuda_errors.MACHINE_FAULT.search(text)
+    found = faults.search(text)
     return found.group() if found else None
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from tvm_matrix.judge.card_faults import CARD_FAULT
 from tvm_matrix.judge.decision import Decision
 from tvm_matrix.judge.drift import drift
 from tvm_matrix.model import CaseInfo, Expectation, Observation, Raised, Reason, ScriptRun
@@ -23,6 +24,9 @@ def decide_script(
     if raised and (excuse := _not_a_failure(raised, observation, run)):
         return excuse
     decision = plainly(case, expectation, observation)
+    if raised and decision.outcome == "broken" and CARD_FAULT.search(raised.text):
+        # The script only passed on the card's failure, which is no report about TVM.
+        return decision
     if raised and raised.origin == "case" and run.act == "raise" and decision.outcome == "broken":
         decision = Decision(
             "error", f"The script reported a failure. {raised.type}: {raised.text.strip()[:300]}"
