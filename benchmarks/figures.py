@@ -41,7 +41,7 @@ class Figures:
     def operator(self, cell: Cell) -> str:
         """An expanded test counts for the operator that it defines."""
         original = re.sub(r"(_expanded(_ver\d+)?)?(\+const)?$", "", cell.case)
-        names = self.cases.get(original, self.cases[cell.case]).operators
+        names = self.cases.get(original, self.cases[cell.case]).onnx_operators
         return next((name for name in WITH_A_BODY if name in names), None) or "+".join(
             [name for name in names if name != "Constant"] or names or [cell.case]
         )

@@ -206,3 +206,44 @@ def test_a_fresh_run_adds_to_the_published_cells(tmp_path, monkeypatch, kind, ce
     assert (
         ("1 case regressed" in text) == ("For 0.26, 1 cell came from earlier runs." in text) == (cells == 3)
     )
+
+
+def lacks(operators):
+    return raised(f"The following operators are not supported for frontend ONNX: {operators}")
+
+
+A_FORM = raised("Only constant axes are supported.")
+
+
+def test_not_implemented_is_said_only_of_an_operator_that_the_importer_lacks():
+    now = {"Loop": lacks("Loop"), "Resize": A_FORM, "OneHot": A_FORM}
+    cells = {f"{name} 0.19 relay": "pass" for name in now} | {f"{name} 0.20": now[name] for name in now}
+    # A program in Relax itself says nothing of the importer.
+    cells |= {"by-hand 0.20": "pass", "other-form 0.20": "pass"}
+    cases = [case(name, operators=(name,)) for name in now]
+    cases += [case("by-hand", operators=("Loop",), kind="python"), case("other-form", operators=("Resize",))]
+    made = record(cells, [build("0.19", frontends=("relay",))], cases)
+    assert as_read(markdown(made, "0.19", "0.20"))["From Relay to Relax: 3 tests that Relay passed"] == [
+        "- Not implemented in Relax: Loop",
+        "- Refused by Relax in some forms: OneHot and Resize",
+    ]
+
+
+def test_a_new_operator_is_one_that_the_onnx_importer_lacked():
+    before = {"Loop": lacks("Loop"), "OneHot": A_FORM, "torch": lacks("LSTM"), "by-hand": "pass"}
+    cases = [case(name, operators=(name,)) for name in ("Loop", "OneHot")]
+    cases += [case("torch", operators=("LSTM",), kind="torch", title="An LSTM in PyTorch")]
+    cases += [case("by-hand", operators=("Loop",), kind="python")]
+    made = changed({name: (seen, "pass") for name, seen in before.items()}, cases)
+    assert release_notes(compared(made)).new_operators == ("Loop",)
+    assert as_read(markdown(made))["Fixed and new"][:2] == [
+        "- New operators: Loop",
+        "- Wider support for OneHot and “An LSTM in PyTorch”",
+    ]
+
+
+@pytest.mark.parametrize("kind", ["python", "torch", "script"])
+def test_a_regression_outside_the_onnx_importer_is_not_laid_on_its_operator(kind):
+    cases = [case("a", operators=("Conv",), kind=kind, title="A convolution")]
+    (line,) = as_read(markdown(changed({"a": ("pass", "crash")}, cases)))["Regressions"]
+    assert line == "- “A convolution”: crash at run"

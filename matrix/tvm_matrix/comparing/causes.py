@@ -56,7 +56,7 @@ class Cause(NamedTuple):
 
 def sole_operator(case: CaseInfo) -> str | None:
     """A failure of a larger model cannot be laid on any one of its operators."""
-    operators = [name for name in case.operators if name != "Constant"] or case.operators
+    operators = [name for name in case.onnx_operators if name != "Constant"] or case.onnx_operators
     return operators[0] if len(operators) == 1 and not case.invalid else None
 
 
@@ -110,7 +110,7 @@ def _subjects(change: Change, cases: Mapping[str, CaseInfo]) -> tuple[Subject, .
     if operator := sole_operator(case):
         return (Subject(operator, "operator"),)
     words = set(re.findall(r"\w+", telling_cell(change).message)) - {"Constant"}
-    if not case.invalid and (named := [name for name in case.operators if name in words]):
+    if not case.invalid and (named := [name for name in case.onnx_operators if name in words]):
         return tuple(Subject(name, "operator") for name in named)
     found = _CONFORMANCE.fullmatch(case.id)
     original = cases.get(found[1] + found[2]) if found and found[3] else None
@@ -128,7 +128,7 @@ def _key(test: Test, known: Mapping[tuple[object, ...], list[Test]]) -> tuple[ob
         cells = change.cells if change.kind.startswith("message") else (cell,)
         return cell.outcome, *(each.signature or each.message or each.case for each in cells)
     # A wrong result has no message, so all that is known of its cause is the operator.
-    uses = () if change.case.invalid else test.operators or change.case.operators
+    uses = () if change.case.invalid else test.operators or change.case.onnx_operators
     keys = [(cell.frontend, Subject(name, "operator")) for name in uses]
     shared = max(keys, key=lambda key: len(known.get(key, ())), default=None)
     return shared if shared and shared in known else (cell.frontend, test.subjects[0])

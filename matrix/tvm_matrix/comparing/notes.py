@@ -1,6 +1,5 @@
 """Arranges changes for a reader: sections by kind, worst first, and groups by cause."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
@@ -13,6 +12,7 @@ from tvm_matrix.comparing.changes import Change, Kind, Pairing
 from tvm_matrix.comparing.comparison import Comparison, Side, is_third_party
 from tvm_matrix.comparing.findings import Findings, Topic, causes_by_topic, findings_of, headline
 from tvm_matrix.comparing.findings import count as count
+from tvm_matrix.comparing.missing_operators import missing_operators
 from tvm_matrix.comparing.speed import Speeds, all_speeds, compare_speeds
 from tvm_matrix.comparing.surroundings import other_differences
 from tvm_matrix.model import FAILURES, HOST_TARGET, VERDICTS, Cell
@@ -304,17 +304,8 @@ def _ending(cell: Cell, invalid: bool, now: bool) -> str:
 
 
 def new_operators(comparison: Comparison) -> Iterable[str]:
-    """Operators that the older side refused by name, and passed in no case."""
-    old = comparison.old
-    passed = {
-        (cell.frontend, operator)
-        for cell in old.cells.values()
-        if cell.outcome == "pass" and not old.cases[cell.case].invalid
-        for operator in old.cases[cell.case].operators
-    }
+    """Operators that the older side's ONNX importer lacked, and that now pass in a model."""
+    missing = missing_operators(comparison.old)
     for change in comparison.of_kind("supported"):
-        operators = () if change.case.invalid or change.lane.old != change.lane.new else change.case.operators
-        named = set(re.findall(r"\w+", change.cells[0].message))
-        for operator in operators:
-            if (operator in named or len(operators) == 1) and (change.lane.old, operator) not in passed:
-                yield operator
+        if not change.case.invalid and change.lane.old == change.lane.new:
+            yield from (name for name in change.case.onnx_operators if (change.lane.old, name) in missing)

@@ -132,7 +132,7 @@ def _message_fields(
     if decision.message:
         # With no message from TVM, all that is known of the cause is the operators and what went wrong.
         aspect = decision.mismatch.aspect if decision.mismatch else observation.ending
-        signature = digest(aspect, case.operators or case.id)[: len(signature)]
+        signature = digest(aspect, case.onnx_operators or case.id)[: len(signature)]
     return {
         "grade": assessment.grade,
         "criteria": assessment.criteria,

@@ -64,6 +64,14 @@ class CaseInfo(Frozen):
     )
     saved: SavedFile | None = None
 
+    @property
+    def onnx_operators(self) -> tuple[str, ...]:
+        """The operators that this case puts through TVM's ONNX importer, and so may speak for.
+
+        Another kind of program may list ONNX's names too, but only so that a search finds it.
+        """
+        return self.operators if self.kind == "onnx" else ()
+
 
 class Draw(Frozen):
     """What one set of inputs should give."""

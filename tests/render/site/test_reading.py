@@ -165,3 +165,24 @@ def test_the_cpu_against_cuda_and_a_card_against_the_simulator(visit):
     expect(names(page)).to_have_text(["bugs/b", "bugs/c"])
     row(page, "bugs/c").get_by_label("simulated").click()
     expect(page.locator("#panel")).to_contain_text("simulator here, and not on a card")
+
+
+def test_only_onnx_models_score_an_onnx_operator(visit):
+    builds = [build("0.26"), build("0.27")]
+    cases = [
+        case("bugs/lstm", operators=("LSTM",)),
+        case("pytorch/lstm", operators=("LSTM",), kind="torch"),
+        case("ops/loop", operators=("Loop",), kind="python"),
+    ]
+    rows = [
+        cell
+        for info, outcome in zip(cases, ("unsupported", "pass", "pass"), strict=True)
+        for cell in cells(info.id, builds, [outcome] * 2)
+    ]
+    report = Report(results(builds, rows, cases), None)
+    page = visit("view=operators", report)
+    expect(operators(page)).to_have_text(["LSTM"])
+    expect(row(page, "LSTM").locator(".event")).to_have_text(["Relax: fails"])
+    page = visit("view=matrix&q=loop", report)
+    expect(row(page, "loop")).to_be_visible()
+    expect(page.locator(".answer")).to_have_count(0)

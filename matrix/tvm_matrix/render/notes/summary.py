@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from tvm_matrix.comparing.causes import Cause, telling_cell
+from tvm_matrix.comparing.causes import Cause, Subject, telling_cell
 from tvm_matrix.comparing.changes import NOT_COMPARED, Change
 from tvm_matrix.comparing.comparison import Side, is_third_party
 from tvm_matrix.comparing.findings import Findings, count, headline, listed, needs_a_retry, number_of_tests
+from tvm_matrix.comparing.missing_operators import missing_operators
 from tvm_matrix.comparing.notes import new_operators
 from tvm_matrix.comparing.python_names import changed_requirements
 from tvm_matrix.comparing.surroundings import other_differences
-from tvm_matrix.model import REMEDY_WORDS, TARGET_INFO, VERDICTS
+from tvm_matrix.model import REMEDY_WORDS, TARGET_INFO, VERDICTS, Outcome
 from tvm_matrix.render.notes.phrases import (
     Line,
     Part,
@@ -66,7 +67,7 @@ def _losses(findings: Findings, room: int) -> Iterator[Chapter]:
     yield Chapter("New silent wrong results", "bad", _each_cause(findings, findings.newly_wrong, room))
     yield Chapter("Slower", "bad", _slowdowns(findings, min(room, 4)))
     yield Chapter("Requirements", "plain", _requirements(findings))
-    yield _move(findings, room)
+    yield _move(findings)
 
 
 def _each_cause(findings: Findings, causes: Sequence[Cause], room: int) -> list[Line]:
@@ -120,27 +121,31 @@ def _requirements(findings: Findings) -> list[Line]:
     return [requirement_words(changed)] if changed else []
 
 
-def _move(findings: Findings, room: int) -> Chapter:
+def _move(findings: Findings) -> Chapter:
     causes = findings.of("regression", crossing=True)
     if not causes:
         return Chapter("", "plain", [])
     old, new = (name.title() for name in causes[0].example.lane[:2])
-    by_outcome = {
-        f"Silently wrong in {new}: ": ("wrong",),
-        f"Not implemented in {new}: ": ("unsupported",),
-        f"Errors and crashes in {new}: ": ("error", "crash", "timeout"),
-    }
+    missing = missing_operators(findings.comparison.new)
     valid = [cause for cause in causes if not cause.example.case.invalid]
-    lines = [
-        line
-        for opening, outcomes in by_outcome.items()
-        for line in _list(
-            opening, [cause for cause in valid if telling_cell(cause.example).outcome in outcomes]
-        )
-    ]
+
+    def ending_in(*outcomes: Outcome) -> list[Cause]:
+        return [cause for cause in valid if telling_cell(cause.example).outcome in outcomes]
+
+    def is_missing(subject: Subject) -> bool:
+        return subject.kind == "operator" and (causes[0].example.lane.new, subject.text) in missing
+
+    refused = ending_in("unsupported")
+    lists = {
+        f"Silently wrong in {new}: ": subject_parts(ending_in("wrong")),
+        f"Not implemented in {new}: ": subject_parts(refused, is_missing),
+        f"Refused by {new} in some forms: ": subject_parts(refused, lambda one: not is_missing(one)),
+        f"Errors and crashes in {new}: ": subject_parts(ending_in("error", "crash", "timeout")),
+    }
+    lines = [[Part(opening), *parts] for opening, parts in lists.items() if parts]
     lines = lines or _list(f"Accepted by {new}, though invalid: ", causes)
     title = f"From {old} to {new}: {count(number_of_tests(causes), 'test')} that {old} passed"
-    return Chapter(title, "bad", lines[:room])
+    return Chapter(title, "bad", lines)
 
 
 def _gains(findings: Findings) -> Iterator[Line]:

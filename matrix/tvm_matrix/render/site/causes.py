@@ -63,7 +63,9 @@ def _subject(message: str, cases: Sequence[CaseInfo]) -> str:
     sole = Counter(name for case in cases if (name := sole_operator(case)))
     if not sole:
         words = set(re.findall(r"\w+", message))
-        return ", ".join(sorted(words.intersection(*(case.operators for case in cases)))[:_NAMED_OPERATORS])
+        return ", ".join(
+            sorted(words.intersection(*(case.onnx_operators for case in cases)))[:_NAMED_OPERATORS]
+        )
     names = ", ".join(name for name, _ in sole.most_common(_NAMED_OPERATORS))
     return names + (f" and {len(sole) - _NAMED_OPERATORS} more" if len(sole) > _NAMED_OPERATORS else "")
 

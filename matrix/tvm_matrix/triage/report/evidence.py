@@ -27,7 +27,7 @@ def evidence_remarks(results: Results, releases: Sequence[str]) -> list[str]:
     ran = {build.id for build in results.builds if build.status == "ready"}
     wanted = {*releases, *(build.id for build in results.builds)} - ran
     releases = [name for name in recorded_ids() if name in wanted]
-    operators = sorted({name for case in results.cases if case.kind == "onnx" for name in case.operators})
+    operators = sorted({name for case in results.cases for name in case.onnx_operators})
     if not operators:
         return ["--recorded goes by the operators of an ONNX model, and there is none here."]
     if not releases:

@@ -162,7 +162,7 @@ function operatorsView() {
     .filter((row) => !state.changed || changes(row));
   return {
     about:
-      "How many of each ONNX operator's tests pass. Only valid cases with a single operator count, " +
+      "How many of each ONNX operator's tests pass. Only valid ONNX models with a single operator count, " +
       "and an operator works where all of them that ran pass.",
     columns,
     rows,
