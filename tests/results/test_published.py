@@ -132,11 +132,25 @@ def test_nvcc_refusing_a_float_index_is_a_refusal_for_the_right_reason(published
     assert (cell["outcome"], cell["stage"]) == ("pass", "compile")
 
 
-def test_a_float16_cast_that_depends_on_the_build_is_not_held_against_the_release(published):
+def test_a_wrong_float16_cast_is_tvms_until_upstream_added_its_routine(published):
     casts = [cell for key, cell in published.items() if "DOUBLE_to_FLOAT16" in key[0]]
     wrong = [cell for cell in casts if cell["outcome"] == "wrong"]
-    assert wrong
-    assert [(cell["case"], cell["build"]) for cell in wrong if not cell["caveat"]] == []
+    assert {cell["build"] for cell in wrong if not cell["caveat"]} == {"0.7", "0.8", "0.9", "0.9-hhb", "0.10"}
+
+
+def test_no_fault_of_a_third_party_build_shows_on_upstreams_release_too(published):
+    for (case, build, *lane), cell in published.items():
+        if cell["caveat"] and "-" in build:
+            upstream = published.get((case, build.partition("-")[0], *lane))
+            assert not upstream or upstream["signature"] != cell["signature"], (case, build)
+
+
+def test_no_peak_of_memory_by_an_unknown_method_is_published(published):
+    timings = [cell["timing"] for cell in published.values() if cell["timing"]]
+    assert timings
+    for timing in (timing for timing in timings if timing.memory_method is None):
+        for series in filter(None, [*timing.pipelines.values(), timing.onnxruntime]):
+            assert series.figure("peak_mib") is None
 
 
 @pytest.mark.parametrize(
@@ -146,10 +160,10 @@ def test_a_float16_cast_that_depends_on_the_build_is_not_held_against_the_releas
         ("bugs/cuda-half-sinh", "cuda-sim"),
     ],
 )
-def test_a_newer_numpy_or_toolkit_is_not_held_against_0_25(published, case, target):
+def test_a_failure_with_the_wheels_own_numpy_or_toolkit_is_tvms(published, case, target):
     old, new = (published[case, build, "relax", target] for build in ("0.24", "0.25"))
     assert (old["outcome"], new["outcome"]) == ("pass", "error")
-    assert "0.24 has the same" in new["caveat"]
+    assert new["caveat"] is None
 
 
 def test_the_founding_message_got_worse_in_0_8(published):

@@ -11,17 +11,14 @@ from tvm_matrix.runner.provenance import describe_build
 TRACE = 'File "<unknown>", line 0, in tvm::ffi::ToJSONGraph(tvm::ffi::Any const&, tvm::ffi::Any const&)'
 
 
-@pytest.mark.parametrize(
-    ("tvm", "ffi", "excused"),
-    [("0.26.0", "0.1.16", True), ("0.27.0", "0.1.15.post1", True), ("0.27.0", "0.1.14.post1", False)],
-)
-def test_a_crash_of_a_later_ffi_is_a_fault_of_the_build(tvm, ffi, excused):
+@pytest.mark.parametrize(("tvm", "ffi"), [("0.26.0", "0.1.16"), ("0.27.0", "0.1.15.post1")])
+def test_a_crash_with_the_ffi_that_a_plain_install_picks_is_tvms(tvm, ffi):
     known = {"version": tvm, "packages": {"apache-tvm-ffi": ffi}, "frontends": (), "pipeline": {}}
     found = Installation.model_construct(**dict.fromkeys(Installation.model_fields) | known)
     build = describe_build(Build(id="mine"), found)
     crash = made.SEEN["crash"].model_copy(update={"stderr": TRACE})
     cell = judge_cell(CellKey("s/a", "mine", "relax", "cpu"), made.case("s/a"), Expectation(), build, crash)
-    assert (build.ffi, cell.outcome, bool(cell.caveat)) == (ffi, "crash", excused)
+    assert (build.ffi, cell.outcome, cell.caveat) == (ffi, "crash", None)
 
 
 @pytest.mark.tvm

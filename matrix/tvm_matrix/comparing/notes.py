@@ -36,7 +36,7 @@ SECTIONS: dict[Kind, tuple[str, str]] = {
     "flaky": ("Flaky", "These vary from run to run, so the difference shows nothing."),
     "build-fault": (
         "Faults of a build",
-        "A known fault of one build explains these. They say nothing of TVM.",
+        "A known fault of one build explains these. A user of upstream's release would not meet it.",
     ),
 }
 _LEFT_OUT: dict[Kind, str] = {

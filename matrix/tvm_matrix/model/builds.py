@@ -5,14 +5,18 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from tvm_matrix.model.targets import TARGET_INFO, Target
+from tvm_matrix.model.withdrawn_caveats import is_withdrawn
 from tvm_matrix.model.words import BuildId, Frontend, Frozen, Outcome, Pattern
 
 
 class Caveat(Frozen):
-    """A known fault of one build. It marks failing cells that match every field given."""
+    """A fault of one build, which a user of upstream's release would not meet.
+
+    It marks failing cells that match every field given.
+    """
 
     text: str
     frontend: Frontend | None = None
@@ -60,6 +64,11 @@ class BuildInfo(Frozen):
     isolation: str | None = Field(None, description="How cases were kept off the network.")
     measured: str | None = Field(None, description="The date of the run.")
     recorded: bool = Field(False, description="Taken from published results, not run here.")
+
+    @field_validator("caveats")
+    @classmethod
+    def _without_withdrawn(cls, caveats: tuple[Caveat, ...], info: ValidationInfo) -> tuple[Caveat, ...]:
+        return tuple(one for one in caveats if not is_withdrawn(one.text, info.data.get("id")))
 
     @property
     def provenance(self) -> Provenance:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
 
 from tvm_matrix.model import older_files
 from tvm_matrix.model.builds import BuildInfo, Provenance
@@ -14,6 +14,7 @@ from tvm_matrix.model.reasons import Reason, ReasonCode
 from tvm_matrix.model.remedies import Remedy
 from tvm_matrix.model.targets import Lane, Target
 from tvm_matrix.model.timings import Metrics, Timing
+from tvm_matrix.model.withdrawn_caveats import is_withdrawn
 from tvm_matrix.model.words import Frontend, Frozen, Outcome, Stage
 
 
@@ -62,6 +63,11 @@ class Cell(Frozen):
     provenance: Provenance | None = Field(None, description="Set for a cell that an earlier run measured.")
     metrics: Metrics | None = Field(None, description="With --time: the medians of the default pipeline.")
     timing: Timing | None = None
+
+    @field_validator("caveat")
+    @classmethod
+    def _unless_withdrawn(cls, caveat: str | None, info: ValidationInfo) -> str | None:
+        return None if caveat and is_withdrawn(caveat, info.data.get("build")) else caveat
 
     def has_reason(self, code: ReasonCode) -> bool:
         return self.reason is not None and self.reason.code == code

@@ -4,11 +4,10 @@ import re
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
 from tvm_matrix.catalog.builds import Build, catalog
 from tvm_matrix.errors import Broken
-from tvm_matrix.model import BuildInfo, Caveat
+from tvm_matrix.model import BuildInfo
 from tvm_matrix.runner.probe_client import Installation
 
 
@@ -39,16 +38,7 @@ def describe_build(build: Build, found: Installation) -> BuildInfo:
             "origin": f"{build.origin} of {maker.origin}",
             "caveats": maker.caveats,
         }
-    info = build.info().model_copy(update=update)
-    return info.model_copy(update={"caveats": info.caveats + _ffi_caveats(info)})
-
-
-def _ffi_caveats(info: BuildInfo) -> tuple[Caveat, ...]:
-    """A plain install of these releases picks an apache-tvm-ffi that came after them."""
-    if info.release not in ("0.26", "0.27") or not info.ffi or Version(info.ffi) < Version("0.1.15.dev0"):
-        return ()
-    text = f"With apache-tvm-ffi {info.ffi}, saving a constant as JSON crashes. It works with 0.1.14.post0."
-    return (Caveat(text=text, outcomes=("crash",), pattern="ToJSONGraph"),)
+    return build.info().model_copy(update=update)
 
 
 def _third_party(found: Installation) -> Build | None:
