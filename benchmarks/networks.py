@@ -5,7 +5,7 @@ import dataclasses
 from pathlib import Path
 
 from tvm_matrix.judge.speed_words import amount, conditions, with_spread
-from tvm_matrix.model import Cell, Results, Series
+from tvm_matrix.model import Cell, Figure, Metric, Results, Series
 from tvm_matrix.options import RunOptions
 from tvm_matrix.output.report import write_report
 from tvm_matrix.render.terminal import TerminalProgress
@@ -65,9 +65,11 @@ def _print_table(case: str, generic: dict[str, Series], native: dict[str, Series
     print("| --- | --: | --: | --: | --: |")
     for label, series in generic.items():
         runs = (one.figure("latency_ms") for one in (series, native.get(label, Series())))
-        costs = ((metric, series.figure(metric)) for metric in ("compile_s", "peak_mib"))
+        # onnxruntime's peak varies with the cases that came before.
+        peak = None if label.startswith("onnxruntime") else series.figure("peak_mib")
+        costs: dict[Metric, Figure | None] = {"compile_s": series.figure("compile_s"), "peak_mib": peak}
         texts = [with_spread("latency_ms", run) if run else "" for run in runs]
-        texts += [amount(metric, figure.median) if figure else "" for metric, figure in costs]
+        texts += [amount(metric, figure.median) if figure else "" for metric, figure in costs.items()]
         print(f"| {' | '.join([label, *texts])} |")
     print()
 

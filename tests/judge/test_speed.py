@@ -84,3 +84,19 @@ def test_amounts_keep_three_digits():
     assert [amount("latency_ms", value) for value in (0.01234, 99.96, 999.7, 1680)] == [
         "0.0123 ms", "100 ms", "1 s", "1.68 s",
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "compared"),
+    [
+        ({"memory_method": 1}, {"memory_method": 1}, True),
+        ({}, {"memory_method": 1}, False),
+        ({"memory_method": 1}, {"memory_method": 2}, False),
+        ({}, {}, False),
+        ({"memory_method": 1, "peak_mib": None}, {"memory_method": 1}, False),
+    ],
+)
+def test_peaks_of_two_runs_are_compared_only_by_one_known_method(old, new, compared):
+    found = differences(timing(1, run="earlier", **old), timing(1, peak_mib=250, **new))
+    metrics = [difference.metric for difference in found]
+    assert metrics == ["latency_ms", "compile_s", *(["peak_mib"] if compared else [])]

@@ -5,7 +5,7 @@ from tests import made
 from tests.support import RELAX_BUILD, RELAY_BUILD, write_case
 from tests.timings import series, timing
 from tvm_matrix.errors import BadInput
-from tvm_matrix.model import Case, Expectation, Observation, Program
+from tvm_matrix.model import MEMORY_METHOD, Case, Expectation, Observation, Program
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
@@ -91,6 +91,7 @@ def test_try_times_relay_and_relax_beside_onnxruntime(tmp_path, monkeypatch):
     for cell in cells:
         assert cell.outcome == "pass"
         assert min(cell.metrics.latency_ms, cell.metrics.compile_s, cell.metrics.peak_mib) > 0
+        assert cell.timing.memory_method == MEMORY_METHOD
         assert (cell.timing.threads, cell.timing.clock) == (2, "wall")
         assert all(len(one.rounds) == 3 for one in (*cell.timing.pipelines.values(), cell.timing.onnxruntime))
     assert f"on Relax {RELAX_BUILD} than on Relay {RELAY_BUILD}" in tried.sentence.splitlines()[-1]

@@ -1,7 +1,7 @@
 """CUDA's errors that speak of the card, its driver or the machine, and not of the program that met them.
 
 The names and numbers are those of CUDA 13.0's headers, and the texts are `cudaGetErrorString`'s. An error
-that a bad kernel or a bad call causes, such as an illegal address or a failed launch, is TVM's and has no row.
+that a bad kernel or a bad call causes, such as an illegal address or a failed launch, has no row.
 """
 
 import re

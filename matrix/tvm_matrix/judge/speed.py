@@ -93,12 +93,19 @@ def is_unoptimised(build: BuildInfo) -> bool:
     return "-O0" in (build.optimisation or "")
 
 
+def peaks_compare(old: Timing, new: Timing) -> bool:
+    """Whether both peaks of memory are known to come from one method. Within a run they always do."""
+    same_run = bool(old.run) and old.run == new.run
+    return same_run or (old.memory_method is not None and old.memory_method == new.memory_method)
+
+
 def differences(old: Timing, new: Timing, unoptimised: bool = False) -> Iterator[Difference]:
     """Every figure that the two have in common. `unoptimised`: one of the builds is."""
     if obstacle(old, new):
         return
+    metrics = [metric for metric in METRICS if metric != "peak_mib" or peaks_compare(old, new)]
     for pipeline in PIPELINES:
-        for metric in METRICS:
+        for metric in metrics:
             before, after = (_figure(timing, metric, pipeline) for timing in (old, new))
             repeated = pipeline != "default" and not any(pipeline in one.pipelines for one in (old, new))
             whole = metric == "latency_ms" and new.run_compiles

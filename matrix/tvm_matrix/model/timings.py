@@ -15,6 +15,8 @@ Pipeline: TypeAlias = Literal["default", "recommended"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 PIPELINES: tuple[Pipeline, ...] = get_args(Pipeline)
 GENERIC_CPU = "generic"
+# Raise this when a change to the probe's MemoryGauge changes what it reads.
+MEMORY_METHOD = 1
 
 _Amount: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -22,7 +24,9 @@ _Amount: TypeAlias = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 class Metrics(Frozen):
     latency_ms: _Amount = Field(description="One run, after a warm-up. For a script, the whole script.")
     compile_s: _Amount | None = Field(description="Import and compilation. Null where a run includes them.")
-    peak_mib: _Amount = Field(description="The most resident memory, above that of TVM when it is idle.")
+    peak_mib: _Amount | None = Field(
+        description="The most resident memory, above that of TVM when idle. Null where it was withdrawn."
+    )
 
 
 class Figure(NamedTuple):
@@ -74,6 +78,9 @@ class Timing(Frozen):
     on_card: bool = Field(False, description="The processor is a GPU.")
     threads: int = 1
     clock: Literal["cpu", "wall"] = Field("cpu", description="Of latency. Compile time is always CPU time.")
+    memory_method: int | None = Field(
+        None, description="Identifies how peaks of memory were measured. Null where that is not known."
+    )
     pipelines: dict[Pipeline, Series] = {}
     onnxruntime: Series | None = Field(None, description="The same model and threads, in the same turns.")
 

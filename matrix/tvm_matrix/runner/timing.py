@@ -18,6 +18,7 @@ from tvm_matrix.judge.speed import MIN_ROUNDS
 from tvm_matrix.model import (
     GENERIC_CPU,
     HOST_TARGET,
+    MEMORY_METHOD,
     TARGET_INFO,
     Case,
     CellKey,
@@ -114,6 +115,7 @@ def timed(
         "measured": datetime.now(UTC).date().isoformat(),
         "cpu": settings.cpu,
         "threads": settings.threads,
+        "memory_method": MEMORY_METHOD,
     }
     found = {}
     with Isolated() as helper:

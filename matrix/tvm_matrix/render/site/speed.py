@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 
 from tvm_matrix.comparing.findings import listed
 from tvm_matrix.comparing.surroundings import differing_tools
-from tvm_matrix.judge.speed import against_onnxruntime, differences, has_a_speed, is_unoptimised
+from tvm_matrix.judge.speed import (
+    against_onnxruntime,
+    differences,
+    has_a_speed,
+    is_unoptimised,
+    peaks_compare,
+)
 from tvm_matrix.judge.speed_words import METRIC_LABELS, amount, change_phrase, conditions, times, with_spread
 from tvm_matrix.model import METRICS, PIPELINES, TARGET_INFO, Figure, Metric, Pipeline, Timing
 from tvm_matrix.render.site.table import Column, Table
@@ -43,6 +49,8 @@ def speed_charts(table: Table) -> dict[str, Any]:
                 relative.append({**head, "metrics": {_RELATIVE: chart}})
                 spans_machines |= len(machines) > 1
     plain: dict[str, str] = {name: METRIC_LABELS[name] for name in METRICS}
+    if not any(chart["metrics"]["peak_mib"]["lines"] for chart in charts):
+        del plain["peak_mib"]
     ratio = {_RELATIVE: "Latency against onnxruntime"} if relative else {}
     # The first is shown first.
     metrics = ratio | plain if spans_machines else plain | ratio
@@ -52,6 +60,8 @@ def speed_charts(table: Table) -> dict[str, Any]:
 def _chart(group: Sequence[_Timed], metric: Metric) -> dict[str, Any]:
     if metric == "compile_s":
         group = [timed for timed in group if not is_unoptimised(timed.column.build)]
+    if metric == "peak_mib":
+        group = _with_comparable_peaks(group)
     others = [timed.timing.onnxruntime.figure(metric) for timed in group if timed.timing.onnxruntime]
     reference = median([figure.median for figure in others if figure] or [0])
     return {
@@ -63,6 +73,15 @@ def _chart(group: Sequence[_Timed], metric: Metric) -> dict[str, Any]:
         "onnxruntime": {"median": reference, "label": amount(metric, reference)} if reference else None,
         "changes": list(_changes(group, metric)),
     }
+
+
+def _with_comparable_peaks(group: Sequence[_Timed]) -> list[_Timed]:
+    """Peaks by different methods never share an axis, so only those that compare with the latest stay."""
+    measured = [timed for timed in group if timed.timing.figure("peak_mib")]
+    if not measured:
+        return []
+    latest = max(measured, key=lambda timed: (timed.timing.memory_method or 0, timed.timing.measured or ""))
+    return [timed for timed in measured if timed is latest or peaks_compare(timed.timing, latest.timing)]
 
 
 def _lines(
