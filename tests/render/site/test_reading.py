@@ -184,5 +184,5 @@ def test_only_onnx_models_score_an_onnx_operator(visit):
     expect(operators(page)).to_have_text(["LSTM"])
     expect(row(page, "LSTM").locator(".event")).to_have_text(["Relax: fails"])
     page = visit("view=matrix&q=loop", report)
-    expect(row(page, "loop")).to_be_visible()
+    expect(names(page)).to_have_text(["ops/loop"])
     expect(page.locator(".answer")).to_have_count(0)

@@ -29,7 +29,8 @@ class _Timed(NamedTuple):
 
 
 def speed_charts(table: Table) -> dict[str, Any]:
-    charts, relative = [], []
+    charts: list[dict[str, Any]] = []
+    relative = []
     spans_machines = False
     for row, cells in enumerate(table.rows):
         # Figures with other settings never share an axis. Of those from two machines, only ratios do.
