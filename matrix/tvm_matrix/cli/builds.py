@@ -12,6 +12,7 @@ from tvm_matrix.options import choose, choose_one, split_list
 
 if TYPE_CHECKING:
     from tvm_matrix.catalog.builds import Build
+    from tvm_matrix.environments.cleaning import Item
     from tvm_matrix.environments.containers.images import Images
 
 Tvm = Annotated[
@@ -145,21 +146,25 @@ def clean(
         items += in_cache()
     ids = _ids_among(split_list("--tvm", tvm), {item.build for item in items if item.build})
     items = [item for item in items if item.kind in kinds and (not tvm or item.build in ids)]
+
+    def show(item: "Item", why_kept: object = None) -> None:
+        note = f"  kept: {why_kept}" if why_kept else ""
+        echo(f"{item.kind:<12} {item.size / 1e6:>7.0f} MB  {item.name}{note}")
+
     spared = [] if only else [item for item in items if item.kind in KEPT_KINDS]
     items = [item for item in items if item not in spared]
     for item in spared:
-        echo(
-            f"{item.kind:<12} {item.size / 1e6:>7.0f} MB  {item.name}  kept: to remove it, give --only {item.kind}"
-        )
+        show(item, f"to remove it, give --only {item.kind}")
     kept = 0
     for item in items:
-        note = ""
         try:
             if not dry_run:
                 item.remove()
         except (Broken, OSError) as error:
-            note, kept = f"  kept: {error}", kept + 1
-        echo(f"{item.kind:<12} {item.size / 1e6:>7.0f} MB  {item.name}{note}")
+            kept += 1
+            show(item, error)
+        else:
+            show(item)
     if not items:
         echo("Nothing to remove.")
     else:
