@@ -13,7 +13,7 @@ import psutil
 
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
-from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.triage.subject.loading import load_onnx
 
 PLAIN_TVM = """

@@ -7,7 +7,7 @@ from tests.triage.models import write_model
 from tvm_matrix.judge.numeric import first_mismatch
 from tvm_matrix.judge.outcome import decide
 from tvm_matrix.model import Observation
-from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.triage.subject.loading import load_onnx
 from tvm_matrix.values import to_array, to_value
 

@@ -6,9 +6,9 @@ import pytest
 from tests.suites.test_case_files import HEADER, RELU, freeze
 from tests.support import write_case
 from tvm_matrix.errors import BadInput
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.options import RunOptions
 from tvm_matrix.runner.outside import may_read_outside
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.suites.select import select_cases
 from tvm_matrix.values import from_value
 

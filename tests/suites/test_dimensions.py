@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tvm_matrix.suites.dimensions import resolve_dims
+from tvm_matrix.onnx_tools.dimensions import resolve_dims
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 
 from tests.triage.models import heavy_model
 from tvm_matrix.errors import BadInput
-from tvm_matrix.suites.onnx_models import load_detached, load_model
-from tvm_matrix.suites.onnx_weights import save_model, weights_of
+from tvm_matrix.onnx_tools.onnx_models import load_detached, load_model
+from tvm_matrix.onnx_tools.onnx_weights import save_model, weights_of
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 

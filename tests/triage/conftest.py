@@ -1,7 +1,7 @@
 import pytest
 
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.runner.lab import Lab
-from tvm_matrix.suites.isolated import Isolated
 
 # Inputs for `try`, some of which are named as tests.
 collect_ignore = ["reports", "kinds"]

@@ -17,10 +17,10 @@ from hypothesis import strategies as st
 from tests.made import command
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import FRONTENDS
+from tvm_matrix.onnx_tools.opsets import least_opset
 from tvm_matrix.triage.subject import archives, issue_text
 from tvm_matrix.triage.subject.forms import Forms
 from tvm_matrix.triage.subject.loading import load_onnx
-from tvm_matrix.triage.subject.opsets import least_opset
 from tvm_matrix.triage.subject.scripts import load_script
 from tvm_matrix.triage.subject.supplied_inputs import read_inputs
 from tvm_matrix.values import to_array

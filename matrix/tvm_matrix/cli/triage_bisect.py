@@ -43,10 +43,10 @@ def bisect(
     static: Static = False,
 ) -> None:
     """Find the release or commit in which a failure began or was fixed."""
+    from tvm_matrix.onnx_tools.isolated import Isolated
     from tvm_matrix.output.report import write_report
     from tvm_matrix.render.terminal import TerminalProgress
     from tvm_matrix.results.opening import report_of
-    from tvm_matrix.suites.isolated import Isolated
     from tvm_matrix.triage.bisecting import across_commits, across_releases
     from tvm_matrix.triage.question import Question
     from tvm_matrix.triage.report.sentences import change_sentences

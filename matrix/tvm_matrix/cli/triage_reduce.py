@@ -38,9 +38,10 @@ def reduce(
 ) -> None:
     """Shrink a failing ONNX model while it stays valid and fails in the same way."""
     from tvm_matrix.model import FAILURES
+    from tvm_matrix.onnx_tools.graphs import Specimen
+    from tvm_matrix.onnx_tools.isolated import Isolated
     from tvm_matrix.render.terminal import TerminalProgress
     from tvm_matrix.runner.lab import Lab
-    from tvm_matrix.suites.isolated import Isolated
     from tvm_matrix.triage.answering import Answering
     from tvm_matrix.triage.lifting import Lifter
     from tvm_matrix.triage.question import Question, check_amount
@@ -54,7 +55,6 @@ def reduce(
     from tvm_matrix.triage.report.sentences import behaviour
     from tvm_matrix.triage.search.shrink import shrink
     from tvm_matrix.triage.search.trials import Bench, Budget, OutOfTime
-    from tvm_matrix.triage.subject.graphs import Specimen
 
     options = RunOptions(
         tvm=[tvm],

@@ -15,9 +15,9 @@ from tvm_matrix.environments.choice import choose_backend
 from tvm_matrix.errors import MatrixError, Unavailable
 from tvm_matrix.files import digest
 from tvm_matrix.model import BuildInfo, Case, CaseInfo
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.store.cache import Cache
 from tvm_matrix.suites.discover import built_in_folders, user_folders
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.suites.select import suites_of
 
 

@@ -28,11 +28,11 @@ from tvm_matrix.model import (
     Series,
     Timing,
 )
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.retries import with_remedies
 from tvm_matrix.runner.settings import Settings
-from tvm_matrix.suites.isolated import Isolated
 
 TimeRound: TypeAlias = Callable[[Task, Pipeline], Observation]
 

@@ -10,10 +10,10 @@ import onnx
 from tvm_matrix.errors import BadInput
 from tvm_matrix.judge.numeric import first_mismatch
 from tvm_matrix.model import Case, Value
-from tvm_matrix.suites import onnx_models
+from tvm_matrix.onnx_tools import onnx_models
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.suites.case_file import CaseFile
 from tvm_matrix.suites.freeze import onnx_case
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.suites.onnx_editions import NodeTest, node_tests
 from tvm_matrix.values import to_value
 
@@ -91,7 +91,7 @@ def _declare_what_is_fed(model: onnx.ModelProto, inputs: dict[str, Any]) -> None
 def _second_opinion(test: NodeTest, expected: tuple[Value, ...], rtol: float, oracle: Isolated) -> str | None:
     # onnxruntime lacks many kernels and types, and that is no disagreement.
     with contextlib.suppress(BadInput):
-        outputs = oracle.call("tvm_matrix.suites.oracle:run_onnxruntime", test.model, _feed(test))
+        outputs = oracle.call("tvm_matrix.onnx_tools.runtimes:run_onnxruntime", test.model, _feed(test))
         mismatch = first_mismatch(expected, outputs, rtol, test.atol)
         # Its Python interface returns the bits of types that numpy lacks.
         if mismatch and not (mismatch.aspect == "dtype" and _is_exotic(test.outputs[mismatch.output])):

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from tvm_matrix.errors import MatrixError
 from tvm_matrix.model import Case
-from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.suites.suite import frozen
 
 EDITIONS = ("1.12", "1.24")

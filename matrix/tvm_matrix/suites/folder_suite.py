@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tvm_matrix.errors import BadInput, MatrixError
 from tvm_matrix.model import Case
+from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
 from tvm_matrix.store.cache import Cache
 from tvm_matrix.suites.discover import CaseFolder
-from tvm_matrix.suites.isolated import Isolated, OracleDied
 from tvm_matrix.suites.suite import frozen
 
 

@@ -30,12 +30,12 @@ from tvm_matrix.model import (
     Tuning,
     Value,
 )
-from tvm_matrix.suites import onnx_models, oracle, tensor_checks
+from tvm_matrix.onnx_tools import onnx_models, runtimes, tensor_checks
+from tvm_matrix.onnx_tools.dimensions import resolve_dims
+from tvm_matrix.onnx_tools.noise import measure_noise
 from tvm_matrix.suites.case_file import CASE_FILE, CaseFile, InputTable
-from tvm_matrix.suites.dimensions import resolve_dims
-from tvm_matrix.suites.inputs import make_input
+from tvm_matrix.suites.input_tables import make_input
 from tvm_matrix.suites.listing import inputs_listing, model_listing, shortened
-from tvm_matrix.suites.noise import measure_noise
 from tvm_matrix.suites.pretrained import fetch_model
 from tvm_matrix.typed_toml import read_table, read_text
 from tvm_matrix.values import to_value
@@ -130,11 +130,11 @@ def onnx_case(
     """A case for a model. Unless it is invalid or `expected` is given, onnxruntime gives the outputs."""
     note = noise = None
     if expected is None and table.expect == "match":
-        expected = oracle.run_onnxruntime(model, inputs)
+        expected = runtimes.run_onnxruntime(model, inputs)
         noise = measure_noise(model, [inputs], table.rtol)[0] if table.follows_noise else None
         second = (
-            oracle.run_reference(model, inputs)
-            if len(model.graph.node) <= oracle.MAX_REFERENCE_NODES
+            runtimes.run_reference(model, inputs)
+            if len(model.graph.node) <= runtimes.MAX_REFERENCE_NODES
             else None
         )
         allowed = tolerances(Expectation(rtol=table.rtol, atol=table.atol, scaled=table.follows_noise), noise)

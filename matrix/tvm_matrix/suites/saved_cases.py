@@ -5,9 +5,9 @@ import onnx
 
 from tvm_matrix.files import digest
 from tvm_matrix.model import SAVED_FORMS, Case, SavedContent, SavedFile, SavedForm
+from tvm_matrix.onnx_tools.onnx_models import with_constants
 from tvm_matrix.suites.case_file import CaseFile
 from tvm_matrix.suites.freeze import onnx_case
-from tvm_matrix.suites.onnx_models import with_constants
 from tvm_matrix.values import to_value
 
 _LAYER = """

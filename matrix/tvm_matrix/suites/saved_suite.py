@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from tvm_matrix.files import digest
 from tvm_matrix.model import SAVED_FORMS, Case, Frontend, SavedFile, SavedForm
-from tvm_matrix.suites.isolated import Isolated
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.suites.suite import frozen
 
 # Only the release's own IR can be parsed. The other forms need no frontend to be read.

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from tvm_matrix.errors import BadInput, suggest
 from tvm_matrix.model import Case
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.suites.conformance_suite import ConformanceSuite
 from tvm_matrix.suites.discover import CaseFolder, built_in_folders, user_folders
 from tvm_matrix.suites.folder_suite import FolderSuite, load_folder
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.suites.saved_suite import SavedSuite
 from tvm_matrix.suites.suite import Suite
 

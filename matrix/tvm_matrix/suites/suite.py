@@ -8,8 +8,8 @@ from typing import Protocol
 
 from tvm_matrix.files import PACKAGE, code_digest, digest
 from tvm_matrix.model import Case
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.store.cache import Cache
-from tvm_matrix.suites.isolated import Isolated
 
 
 class Suite(Protocol):
@@ -38,7 +38,6 @@ def frozen(helper: Isolated, content: object, function: str, *args: object, anew
 
 @cache
 def _freezer_digest() -> str:
-    code = code_digest(
-        *(PACKAGE / name for name in ("suites", "model", "values.py", "typed_toml.py", "judge/numeric.py"))
-    )
+    sources = ("suites", "onnx_tools", "model", "values.py", "typed_toml.py", "judge/numeric.py")
+    code = code_digest(*(PACKAGE / name for name in sources))
     return digest(code, sys.version_info[:2], [version(name) for name in ("onnx", "onnxruntime", "numpy")])

@@ -9,8 +9,8 @@ import onnxruntime
 
 from tvm_matrix.files import PACKAGE
 from tvm_matrix.model import Metrics, Program, Tensor, Value
+from tvm_matrix.onnx_tools.runtimes import WEIGHTS_FOLDER, OracleRefused
 from tvm_matrix.store import weights
-from tvm_matrix.suites.oracle import WEIGHTS_FOLDER, OracleRefused
 from tvm_matrix.values import to_array
 
 

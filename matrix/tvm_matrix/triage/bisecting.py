@@ -6,12 +6,12 @@ from typing import NamedTuple
 from tvm_matrix.catalog.builds import canonical_id, release_named
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import CaseInfo, Lane, Record
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.options import split_list
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.store.replacing_results import claim_for_results
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.triage.answering import Answering, only_makes_a_model
 from tvm_matrix.triage.drift import PORTED, run_ported
 from tvm_matrix.triage.lifting import Lifter

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tvm_matrix.model import Results
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.store.output_folder import writing_to
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.triage.report.sentences import attempt_sentences, finding_sentence, remedy_sentences
 from tvm_matrix.triage.report.writeup import make_reproducers
 from tvm_matrix.triage.search.findings import Attempts, Workaround, find_nodes, try_variants

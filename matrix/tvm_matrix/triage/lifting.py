@@ -7,9 +7,9 @@ from pathlib import Path
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Case, Expectation, Handed, Route, ScriptRun
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.triage.question import Question
 from tvm_matrix.triage.report.save import inputs_path
 from tvm_matrix.triage.search.trials import Trial, judged, run_tasks

@@ -12,14 +12,14 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import HOST_TARGET, Lane
+from tvm_matrix.onnx_tools.isolated import Isolated
+from tvm_matrix.onnx_tools.opsets import for_older_builds
 from tvm_matrix.options import RunOptions
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.temporary import temporary_folder
 from tvm_matrix.triage.subject.forms import Brought, Forms
 from tvm_matrix.triage.subject.loading import Subject, load_onnx
-from tvm_matrix.triage.subject.opsets import for_older_builds
 from tvm_matrix.triage.subject.scripts import load_module, load_script
 from tvm_matrix.triage.subject.supplied_inputs import dims_known_to
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Record, Results
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.output.report import write_report, write_report_files
 from tvm_matrix.results.opening import report_of
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.store.replacing_results import claim_for_results
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.triage.answering import Answering, Row
 from tvm_matrix.triage.examining import Examiner
 from tvm_matrix.triage.lifting import LIFTED, Lifter

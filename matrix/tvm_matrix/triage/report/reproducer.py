@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tvm_matrix.judge.numeric import Tolerance
 from tvm_matrix.judge.outputs import tolerances
 from tvm_matrix.model import HOST_TARGET, TARGET_INFO, Lane, Noise, Tensor, Value
-from tvm_matrix.suites.onnx_weights import size_of
+from tvm_matrix.onnx_tools.onnx_weights import size_of
 from tvm_matrix.triage.report.excerpts import excerpt
 from tvm_matrix.triage.report.save import as_text
 from tvm_matrix.triage.subject.loading import Subject

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from tvm_matrix.errors import BadInput
 from tvm_matrix.files import Writer, replacing
 from tvm_matrix.model import Cell, Tensor, Value
+from tvm_matrix.onnx_tools.graphs import Specimen
+from tvm_matrix.onnx_tools.onnx_models import MAX_MODEL_BYTES, TEXT_SUFFIXES
+from tvm_matrix.onnx_tools.onnx_weights import save_model, size_of, weights_of, write_model
 from tvm_matrix.store.output_folder import set_aside
 from tvm_matrix.suites.case_file import CASE_FILE
-from tvm_matrix.suites.onnx_models import MAX_MODEL_BYTES, TEXT_SUFFIXES
-from tvm_matrix.suites.onnx_weights import save_model, size_of, weights_of, write_model
-from tvm_matrix.triage.subject.graphs import Specimen
 from tvm_matrix.triage.subject.loading import Subject
 from tvm_matrix.triage.subject.supplied_inputs import write_inputs
 from tvm_matrix.values import to_array, to_tensor

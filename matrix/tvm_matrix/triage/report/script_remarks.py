@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from tvm_matrix.model import FAILURES, BuildInfo
+from tvm_matrix.onnx_tools.opsets import opset_used
 from tvm_matrix.triage.drift import PORTED, Lacked, lacked_by
 from tvm_matrix.triage.report.sentences import listed
 from tvm_matrix.triage.search.trials import Trial
-from tvm_matrix.triage.subject.opsets import opset_used
 
 
 def lacks_of(trials: Sequence[Trial], builds: Mapping[str, BuildInfo]) -> dict[tuple[str, str], list[Lacked]]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tvm_matrix.files import Writer
 from tvm_matrix.model import Results
-from tvm_matrix.suites.onnx_models import TEXT_SUFFIXES
-from tvm_matrix.suites.onnx_weights import save_model
+from tvm_matrix.onnx_tools.onnx_models import TEXT_SUFFIXES
+from tvm_matrix.onnx_tools.onnx_weights import save_model
 from tvm_matrix.triage.report.reproducer import reproducer_name, reproducer_with_files
 from tvm_matrix.triage.report.sentences import behaviour, named_build
 from tvm_matrix.triage.report.tables import comment

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import onnx
 
-from tvm_matrix.triage.search.cutting import FEEDS, MAX_TRACED_BYTES, Cutter
+from tvm_matrix.onnx_tools.cutting import FEEDS, MAX_TRACED_BYTES, Cutter
+from tvm_matrix.onnx_tools.graphs import Arrays, Specimen
 from tvm_matrix.triage.search.trials import Bench
-from tvm_matrix.triage.subject.graphs import Arrays, Specimen
 
 _MAX_AT_ONCE = 200
 

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Cell, Lane, Outcome
+from tvm_matrix.onnx_tools.cutting import Cutter
+from tvm_matrix.onnx_tools.graphs import describe_node
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
-from tvm_matrix.suites.isolated import Isolated
-from tvm_matrix.triage.search.cutting import Cutter
 from tvm_matrix.triage.search.locate import import_blockers, locate_fault, wrong_before
 from tvm_matrix.triage.search.trials import (
     Bench,
@@ -21,7 +22,6 @@ from tvm_matrix.triage.search.trials import (
     run_tasks,
 )
 from tvm_matrix.triage.search.variants import Variant, variants_of
-from tvm_matrix.triage.subject.graphs import describe_node
 from tvm_matrix.triage.subject.loading import Subject
 
 _WORDS = {

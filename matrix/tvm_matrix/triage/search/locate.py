@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from tvm_matrix.model import Cell
+from tvm_matrix.onnx_tools.cutting import Cutter
+from tvm_matrix.onnx_tools.graphs import operators_within, producers, upstream, working_nodes
+from tvm_matrix.onnx_tools.oracle import ask
 from tvm_matrix.triage.search.alone import first_wrong_alone, is_wrong_alone
-from tvm_matrix.triage.search.cutting import Cutter
 from tvm_matrix.triage.search.trials import Bench, Trial, is_failure
-from tvm_matrix.triage.subject.graphs import operators_within, producers, upstream, working_nodes
-from tvm_matrix.triage.subject.oracle import ask
 
 _MISSING = re.compile(r"operators are not supported for frontend ONNX: ([\w, .]+)")
 _CONVERTING = re.compile(r"^Error converting operator (\w+),", re.MULTILINE)

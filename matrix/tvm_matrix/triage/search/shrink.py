@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from tvm_matrix.triage.search.cutting import FEEDS, Cutter
+from tvm_matrix.onnx_tools.cutting import FEEDS, Cutter
+from tvm_matrix.onnx_tools.graphs import Specimen, upstream
 from tvm_matrix.triage.search.locate import culprit
 from tvm_matrix.triage.search.trials import Bench
-from tvm_matrix.triage.subject.graphs import Specimen, upstream
 
 
 def shrink(bench: Bench, specimen: Specimen, keep: Callable[[Specimen], None]) -> None:

@@ -13,16 +13,16 @@ from tvm_matrix.errors import BadInput
 from tvm_matrix.judge.numeric import EPSILON
 from tvm_matrix.judge.outcome import decide
 from tvm_matrix.model import Case, Lane
+from tvm_matrix.onnx_tools.allowed_values import is_setting
+from tvm_matrix.onnx_tools.graphs import Specimen
+from tvm_matrix.onnx_tools.isolated import Isolated
+from tvm_matrix.onnx_tools.opsets import with_least_opset
+from tvm_matrix.onnx_tools.oracle import ask
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
-from tvm_matrix.suites.isolated import Isolated
 from tvm_matrix.triage.search.findings import Blame
 from tvm_matrix.triage.search.trials import Budget, OutOfTime, Trial, is_failure, one_draw, run_tasks
-from tvm_matrix.triage.subject.allowed_values import is_setting
-from tvm_matrix.triage.subject.graphs import Specimen
 from tvm_matrix.triage.subject.loading import Subject, case_of
-from tvm_matrix.triage.subject.opsets import with_least_opset
-from tvm_matrix.triage.subject.oracle import ask
 
 _KINDS = ("NaN", "infinities", "extreme values")
 

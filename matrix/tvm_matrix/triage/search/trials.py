@@ -12,15 +12,15 @@ from tvm_matrix.judge.cells import judge_cell
 from tvm_matrix.judge.numeric import mismatches
 from tvm_matrix.judge.outputs import tolerances
 from tvm_matrix.model import FAILURES, Case, Cell, Observation, Record
+from tvm_matrix.onnx_tools.graphs import Specimen
+from tvm_matrix.onnx_tools.isolated import Isolated
+from tvm_matrix.onnx_tools.opsets import with_least_opset
+from tvm_matrix.onnx_tools.oracle import Answer, ask
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.lab import OutOfTime as OutOfTime
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.suites.case_file import CaseFile
-from tvm_matrix.suites.isolated import Isolated
-from tvm_matrix.triage.subject.graphs import Specimen
 from tvm_matrix.triage.subject.loading import Subject, case_of, with_program
-from tvm_matrix.triage.subject.opsets import with_least_opset
-from tvm_matrix.triage.subject.oracle import Answer, ask
 
 
 class Trial(NamedTuple):

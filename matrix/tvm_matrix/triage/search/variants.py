@@ -11,19 +11,19 @@ from tvm_matrix.files import cache_folder
 from tvm_matrix.judge.numeric import mismatches
 from tvm_matrix.judge.outputs import tolerances
 from tvm_matrix.model import Case
-from tvm_matrix.suites.isolated import Isolated, OracleDied
-from tvm_matrix.suites.onnx_models import all_nodes, fed_inputs, load_detached, with_constants
-from tvm_matrix.triage.subject.allowed_values import is_setting
-from tvm_matrix.triage.subject.graphs import (
+from tvm_matrix.onnx_tools.allowed_values import is_setting
+from tvm_matrix.onnx_tools.graphs import (
     Specimen,
     data_dependent,
     default_opset,
     reads,
     with_concrete_shapes,
 )
+from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
+from tvm_matrix.onnx_tools.onnx_models import all_nodes, fed_inputs, load_detached, with_constants
+from tvm_matrix.onnx_tools.opsets import for_older_builds
+from tvm_matrix.onnx_tools.oracle import ask, convert_opset
 from tvm_matrix.triage.subject.loading import Subject, case_of
-from tvm_matrix.triage.subject.opsets import for_older_builds
-from tvm_matrix.triage.subject.oracle import ask, convert_opset
 
 # Where many operators changed: axes became inputs in 13 and 18.
 _OPSETS = (11, 13, 18)
@@ -102,7 +102,7 @@ def _folded(helper: Isolated, model: onnx.ModelProto) -> onnx.ModelProto | None:
     with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
         path = Path(folder, "folded.onnx")
         try:
-            if not helper.call("tvm_matrix.suites.folding:fold_constants", model, path):
+            if not helper.call("tvm_matrix.onnx_tools.folding:fold_constants", model, path):
                 return None
         except OracleDied:
             return None

@@ -10,15 +10,15 @@ import onnx
 from tvm_matrix.errors import BadInput
 from tvm_matrix.files import digest
 from tvm_matrix.model import Case, Draw
+from tvm_matrix.onnx_tools.graphs import Specimen, with_concrete_shapes
+from tvm_matrix.onnx_tools.inputs import complete_inputs, second_draw
+from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
+from tvm_matrix.onnx_tools.onnx_models import all_nodes, frozen_inputs, load_detached
+from tvm_matrix.onnx_tools.onnx_weights import size_of
+from tvm_matrix.onnx_tools.oracle import Answer
 from tvm_matrix.runner.settings import DEFAULT_SECONDS
 from tvm_matrix.suites.case_file import CaseFile
-from tvm_matrix.suites.isolated import Isolated, OracleDied
-from tvm_matrix.suites.onnx_models import all_nodes, frozen_inputs, load_detached
-from tvm_matrix.suites.onnx_weights import size_of
 from tvm_matrix.triage.subject.forms import case_name
-from tvm_matrix.triage.subject.generated_inputs import complete_inputs, second_draw
-from tvm_matrix.triage.subject.graphs import Specimen, with_concrete_shapes
-from tvm_matrix.triage.subject.oracle import Answer
 from tvm_matrix.triage.subject.supplied_inputs import read_dims, read_inputs
 
 # A model that computes in a short float cannot meet the default tolerances.
@@ -112,7 +112,9 @@ def case_of(
     noise = [None] * len(draws)
     if table.follows_noise and answer.outputs and not answer.reason:
         with contextlib.suppress(OracleDied):
-            noise = helper.call("tvm_matrix.suites.noise:measure_noise", specimen.model, draws, table.rtol)
+            noise = helper.call(
+                "tvm_matrix.onnx_tools.noise:measure_noise", specimen.model, draws, table.rtol
+            )
     expectation: dict[str, object] = {"outputs": answer.outputs, "noise": noise[0]}
     if further:
         expectation["further"] = tuple(

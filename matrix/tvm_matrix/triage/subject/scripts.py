@@ -11,7 +11,7 @@ from tvm_matrix.files import digest
 from tvm_matrix.model import FRONTENDS, GIVEN_PACKAGES, Case, Frontend, Input, Route, Script
 from tvm_matrix.suites.case_file import CASE_FILE, CaseFile
 from tvm_matrix.suites.freeze import read_source, script_case
-from tvm_matrix.suites.inputs import make_input
+from tvm_matrix.suites.input_tables import make_input
 from tvm_matrix.triage.subject.forms import case_name
 from tvm_matrix.triage.subject.loading import Subject
 from tvm_matrix.triage.subject.script_source import files_beside, imported_modules, with_helpers, words_of_tvm

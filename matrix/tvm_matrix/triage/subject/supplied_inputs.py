@@ -13,9 +13,9 @@ from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
 
 from tvm_matrix.errors import BadInput, suggest
-from tvm_matrix.suites.inputs import MAX_TENSOR_BYTES
-from tvm_matrix.suites.onnx_models import declared_dtype, fed_inputs, load_model, symbolic_dims
-from tvm_matrix.triage.subject.graphs import Arrays
+from tvm_matrix.onnx_tools.graphs import Arrays
+from tvm_matrix.onnx_tools.onnx_models import declared_dtype, fed_inputs, load_model, symbolic_dims
+from tvm_matrix.onnx_tools.tensor_checks import MAX_TENSOR_BYTES
 from tvm_matrix.values import numpy_dtype
 
 _ARRAY_SUFFIXES = (".npy", ".pb")

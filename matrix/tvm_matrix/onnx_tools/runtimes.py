@@ -14,9 +14,9 @@ import psutil
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Value
+from tvm_matrix.onnx_tools import onnx_weights
+from tvm_matrix.onnx_tools.tensor_checks import check_output_arrays
 from tvm_matrix.store import weights
-from tvm_matrix.suites import onnx_weights
-from tvm_matrix.suites.tensor_checks import check_output_arrays
 from tvm_matrix.values import to_value
 
 # onnx's own evaluator is too slow to give a second opinion on more.

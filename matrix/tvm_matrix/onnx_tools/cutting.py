@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Tensor
-from tvm_matrix.suites.isolated import Isolated
-from tvm_matrix.suites.onnx_models import DEFAULT_DIM
-from tvm_matrix.suites.onnx_weights import is_external
-from tvm_matrix.triage.subject import graphs
-from tvm_matrix.triage.subject.graphs import Arrays, Specimen, declare, reads
-from tvm_matrix.triage.subject.oracle import ask, ask_types
+from tvm_matrix.onnx_tools import graphs
+from tvm_matrix.onnx_tools.graphs import Arrays, Specimen, declare, reads
+from tvm_matrix.onnx_tools.isolated import Isolated
+from tvm_matrix.onnx_tools.onnx_models import DEFAULT_DIM
+from tvm_matrix.onnx_tools.onnx_weights import is_external
+from tvm_matrix.onnx_tools.oracle import ask, ask_types
 from tvm_matrix.values import to_array
 
 # What a cut point that depends on the inputs becomes: an input with its inferred shape, an input with

@@ -10,18 +10,18 @@ from typing import Literal, NamedTuple
 import onnx
 
 from tvm_matrix.model import Value
-from tvm_matrix.store import weights
-from tvm_matrix.suites.isolated import Isolated, OracleDied, OracleExhausted
-from tvm_matrix.suites.onnx_models import all_nodes, with_constants
-from tvm_matrix.suites.onnx_weights import is_external, take_in
-from tvm_matrix.suites.tensor_checks import check_foreseen_outputs
-from tvm_matrix.triage.subject.graphs import (
+from tvm_matrix.onnx_tools.graphs import (
     Specimen,
     attribute_of,
     copy_of,
     default_opset,
     with_concrete_shapes,
 )
+from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied, OracleExhausted
+from tvm_matrix.onnx_tools.onnx_models import all_nodes, with_constants
+from tvm_matrix.onnx_tools.onnx_weights import is_external, take_in
+from tvm_matrix.onnx_tools.tensor_checks import check_foreseen_outputs
+from tvm_matrix.store import weights
 
 _BEYOND_ONNXRUNTIME = re.compile(
     r"NOT_IMPLEMENTED|not a registered function/op|official(ly)? released|under development|[Nn]umpy_?.?type"
@@ -81,7 +81,12 @@ def ask_types(helper: Isolated, model: onnx.ModelProto) -> dict[str, onnx.ValueI
 
 
 def consult(specimen: Specimen) -> Answer:
-    from tvm_matrix.suites.oracle import OracleLacksMemory, OracleRefused, run_onnxruntime, run_reference
+    from tvm_matrix.onnx_tools.runtimes import (
+        OracleLacksMemory,
+        OracleRefused,
+        run_onnxruntime,
+        run_reference,
+    )
 
     model = specimen.model
     check_foreseen_outputs(*specimen)
@@ -135,7 +140,7 @@ def convert_opset(model: onnx.ModelProto, opset: int) -> onnx.ModelProto | None:
 
 def _onnx_refuses_too(specimen: Specimen) -> bool:
     """onnxruntime words its own limits in many ways, so its refusal alone does not make a model invalid."""
-    from tvm_matrix.suites.oracle import MAX_REFERENCE_NODES, evaluate
+    from tvm_matrix.onnx_tools.runtimes import MAX_REFERENCE_NODES, evaluate
 
     settings = {name: array for name, array in specimen.inputs.items() if array.size <= _MAX_SETTING}
     if _checker_complaint(specimen.model) or _checker_complaint(

@@ -5,8 +5,8 @@ from pathlib import Path
 import onnx
 import onnxruntime
 
-from tvm_matrix.suites import onnx_weights
-from tvm_matrix.suites.oracle import bounded_memory, open_session, session_options
+from tvm_matrix.onnx_tools import onnx_weights
+from tvm_matrix.onnx_tools.runtimes import bounded_memory, open_session, session_options
 
 
 def fold_constants(model: onnx.ModelProto, path: Path) -> bool:

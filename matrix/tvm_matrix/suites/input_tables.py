@@ -1,7 +1,6 @@
-"""Makes a case's input arrays: written out, read from a file, or random and seeded."""
+"""Reads a case's `[inputs]` tables, which write an array out, name its file, or ask for a random one."""
 
 import math
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tvm_matrix.errors import BadInput, suggest
+from tvm_matrix.onnx_tools.inputs import random_array
+from tvm_matrix.onnx_tools.tensor_checks import check_input_size
 from tvm_matrix.suites.case_file import InputTable
 from tvm_matrix.values import numpy_dtype
 
-MAX_TENSOR_BYTES = 256 * 2**20
 _COMMON_DTYPES = (
     "float32",
     "float64",
@@ -58,8 +58,7 @@ def _make(
         shape = declared if table.shape is None else table.shape
         if shape is None:
             raise ValueError("give its shape, or its data")
-        _check_size(shape, dtype)
-        return _random(name, dtype, shape, table.low, table.high)
+        return random_array(name, dtype, shape, table.low, table.high)
     if table.shape is not None:
         return array.reshape(table.shape)
     flat = array.ndim <= 1 and declared is not None and math.prod(declared) == array.size
@@ -70,29 +69,6 @@ def _load(path: Path) -> NDArray[Any]:
     mapped = np.load(path, mmap_mode="r", allow_pickle=False)
     if not isinstance(mapped, np.ndarray):
         raise ValueError(f"{path.name} is not a .npy file")
-    _check_size(mapped.shape, mapped.dtype)
+    check_input_size(mapped.shape, mapped.dtype)
     # onnxruntime takes an array's bytes as they lie, whatever their order.
     return np.array(mapped, mapped.dtype.newbyteorder("="))
-
-
-def _check_size(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-    if math.prod(shape) * dtype.itemsize > MAX_TENSOR_BYTES:
-        raise ValueError(f"{list(shape)} is past the limit of {MAX_TENSOR_BYTES >> 20} MiB for one tensor")
-
-
-def _random(
-    name: str, dtype: np.dtype[Any], shape: tuple[int, ...], low: float | None, high: float | None
-) -> NDArray[Any]:
-    # RandomState, because its stream is the same in every numpy release.
-    generator = np.random.RandomState(zlib.crc32(name.encode()))
-    floating = "float" in dtype.name or dtype.kind == "c"
-    low = (-1 if floating else 0) if low is None else low
-    high = (1 if floating else 2 if dtype.kind == "b" else 5) if high is None else high
-    if low >= high:
-        raise ValueError(f"low ({low}) must be less than high ({high})")
-    if floating:
-        return np.asarray(generator.uniform(low, high, shape)).astype(dtype)
-    integers = np.asarray(generator.randint(int(low), int(high), shape, dtype=np.int64))
-    if dtype.kind in "iu" and not np.iinfo(dtype).min <= low < high <= np.iinfo(dtype).max + 1:
-        raise ValueError(f"low and high do not fit {dtype.name}")
-    return integers.astype(str if dtype.kind == "O" else dtype)

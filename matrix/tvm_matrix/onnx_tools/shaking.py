@@ -14,7 +14,7 @@ from onnx import TensorProto
 from onnx.helper import make_node
 
 from tvm_matrix.judge.rounding import EXACT_OPERATORS
-from tvm_matrix.suites.onnx_models import declare_shapes
+from tvm_matrix.onnx_tools.onnx_models import declare_shapes
 
 # The shaking is this much stronger than real rounding, so that a few runs meet every tie that could flip.
 _AMPLIFICATION = 4

@@ -9,11 +9,16 @@ import numpy as np
 import onnx
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.suites import onnx_models
-from tvm_matrix.suites.inputs import MAX_TENSOR_BYTES
+from tvm_matrix.onnx_tools import onnx_models
 
+MAX_TENSOR_BYTES = 256 * 2**20
 # An input this small may be a shape, which decides the size of an output.
 _MAX_SHAPE_INPUT = 64
+
+
+def check_input_size(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    if math.prod(shape) * dtype.itemsize > MAX_TENSOR_BYTES:
+        raise ValueError(f"{list(shape)} is past the limit of {MAX_TENSOR_BYTES >> 20} MiB for one tensor")
 
 
 def check_inputs(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> None:

@@ -1,10 +1,10 @@
-"""Makes seeded inputs that suit what the model does with them."""
+"""Generates seeded inputs: plain random arrays, and those that suit what a model does with them."""
 
 import contextlib
 import math
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,9 @@ from numpy.typing import NDArray
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Tensor
-from tvm_matrix.suites.case_file import InputTable
-from tvm_matrix.suites.dimensions import resolve_dims
-from tvm_matrix.suites.inputs import make_input
-from tvm_matrix.suites.isolated import Isolated
-from tvm_matrix.suites.onnx_models import DEFAULT_DIM, all_nodes, declared_dtype, fed_inputs, symbolic_dims
-from tvm_matrix.triage.subject.allowed_values import Shape, Span, Use, allowed, steers
-from tvm_matrix.triage.subject.graphs import (
+from tvm_matrix.onnx_tools.allowed_values import Shape, Span, Use, allowed, steers
+from tvm_matrix.onnx_tools.dimensions import resolve_dims
+from tvm_matrix.onnx_tools.graphs import (
     Arrays,
     Specimen,
     attribute_of,
@@ -27,7 +23,16 @@ from tvm_matrix.triage.subject.graphs import (
     default_opset,
     with_concrete_shapes,
 )
-from tvm_matrix.triage.subject.oracle import Answer, ask, ask_types
+from tvm_matrix.onnx_tools.isolated import Isolated
+from tvm_matrix.onnx_tools.onnx_models import (
+    DEFAULT_DIM,
+    all_nodes,
+    declared_dtype,
+    fed_inputs,
+    symbolic_dims,
+)
+from tvm_matrix.onnx_tools.oracle import Answer, ask, ask_types
+from tvm_matrix.onnx_tools.tensor_checks import check_input_size
 from tvm_matrix.values import numpy_dtype, to_array
 
 # Operators whose result holds values of their first input.
@@ -48,6 +53,37 @@ _SIZES = (DEFAULT_DIM, 1, 32, 224)
 _FALLBACKS = (None, Span(0.5, 2), Span(0, 1))
 # An input's name is its seed.
 _SECOND = "second draw of "
+
+
+def random_array(
+    name: str,
+    dtype: np.dtype[Any],
+    shape: tuple[int, ...],
+    low: float | None = None,
+    high: float | None = None,
+) -> NDArray[Any]:
+    """Values with low <= value < high, seeded by the name."""
+    check_input_size(shape, dtype)
+    # RandomState, because its stream is the same in every numpy release.
+    generator = np.random.RandomState(zlib.crc32(name.encode()))
+    floating = "float" in dtype.name or dtype.kind == "c"
+    low = (-1 if floating else 0) if low is None else low
+    high = (1 if floating else 2 if dtype.kind == "b" else 5) if high is None else high
+    if low >= high:
+        raise ValueError(f"low ({low}) must be less than high ({high})")
+    if floating:
+        return np.asarray(generator.uniform(low, high, shape)).astype(dtype)
+    integers = np.asarray(generator.randint(int(low), int(high), shape, dtype=np.int64))
+    if dtype.kind in "iu" and not np.iinfo(dtype).min <= low < high <= np.iinfo(dtype).max + 1:
+        raise ValueError(f"low and high do not fit {dtype.name}")
+    return integers.astype(str if dtype.kind == "O" else dtype)
+
+
+def _drawn(name: str, dtype: np.dtype[Any], shape: Shape, *bounds: float) -> NDArray[Any]:
+    try:
+        return random_array(name, dtype, shape, *bounds)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise BadInput(f"input '{name}': {error}") from error
 
 
 def complete_inputs(
@@ -74,13 +110,7 @@ def complete_inputs(
 def second_draw(helper: Isolated, first: Specimen, given: Arrays) -> tuple[Specimen, Answer] | None:
     """Other values, axes and indices of the same shapes, if the oracle accepts any."""
     plain = {
-        name: make_input(
-            _SECOND + name,
-            InputTable(),
-            Path(),
-            "string" if array.dtype.kind == "O" else array.dtype.name,
-            array.shape,
-        )
+        name: _drawn(_SECOND + name, array.dtype, array.shape)
         for name, array in first.inputs.items()
         if name not in given
     }
@@ -150,7 +180,7 @@ def _plain(value: onnx.ValueInfoProto, dims: Mapping[str, int], size: int) -> ND
         dims.get(dim.dim_param, default) if _fixed(dim) is None else dim.dim_value
         for dim, default in zip(declared, free, strict=True)
     )
-    return make_input(value.name, InputTable(), Path(), dtype, shape)
+    return _drawn(value.name, numpy_dtype(dtype), shape)
 
 
 class _Uses:
@@ -201,7 +231,7 @@ def _suited(name: str, plain: NDArray[Any], limits: list[Any], fallback: Span | 
         low, high = max(math.ceil(low), bounds.min), min(math.ceil(high), bounds.max + 1)
     if low >= high:
         return np.full_like(plain, low)
-    return make_input(name, InputTable(low=low, high=high), Path(), plain.dtype.name, plain.shape)
+    return _drawn(name, plain.dtype, plain.shape, low, high)
 
 
 def _same_inputs(one: Specimen, other: Specimen) -> bool:

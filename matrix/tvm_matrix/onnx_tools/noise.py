@@ -9,8 +9,8 @@ import onnx
 
 from tvm_matrix.judge.numeric import errors, is_float, magnitudes
 from tvm_matrix.model import Noise
-from tvm_matrix.suites.oracle import bounded_memory, open_session
-from tvm_matrix.suites.shaking import shaken
+from tvm_matrix.onnx_tools.runtimes import bounded_memory, open_session
+from tvm_matrix.onnx_tools.shaking import shaken
 
 _SHAKEN_RUNS = 3
 # A few runs do not show the worst one.

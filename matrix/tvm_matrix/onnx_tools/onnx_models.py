@@ -10,7 +10,7 @@ import onnx
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Input, NodeFacts, Program, Tuning
-from tvm_matrix.suites import onnx_weights
+from tvm_matrix.onnx_tools import onnx_weights
 from tvm_matrix.typed_toml import read_text
 from tvm_matrix.values import to_value
 

@@ -4,9 +4,9 @@ import onnx
 
 from tvm_matrix.files import digest
 from tvm_matrix.model import BuildInfo, Case
-from tvm_matrix.suites.isolated import Isolated, OracleDied
-from tvm_matrix.suites.onnx_models import all_nodes
-from tvm_matrix.triage.subject.graphs import attribute_of, copy_of, default_opset
+from tvm_matrix.onnx_tools.graphs import attribute_of, copy_of, default_opset
+from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
+from tvm_matrix.onnx_tools.onnx_models import all_nodes
 
 # Many operators changed their meaning in this one.
 _FLOOR = 13

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import onnx
 
-from tvm_matrix.triage.subject.graphs import attribute_of
+from tvm_matrix.onnx_tools.graphs import attribute_of
 
 Shape: TypeAlias = tuple[int, ...]
 

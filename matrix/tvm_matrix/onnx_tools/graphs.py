@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import onnx
 from numpy.typing import NDArray
 
-from tvm_matrix.suites.onnx_models import all_nodes, fed_inputs
+from tvm_matrix.onnx_tools.onnx_models import all_nodes, fed_inputs
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
