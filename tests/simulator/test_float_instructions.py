@@ -194,31 +194,56 @@ def test_conversions_to_integers_saturate(device, name, mode, whole):
         assert_same(device.apply(f"cvt.{mode}.{target}.{name}", dtype, a), np.array(expected, dtype))
 
 
+# Each function with its bound in the PTX ISA: in units of the last place, relative, and absolute.
 APPROXIMATE = {
-    "rcp.approx": (np.reciprocal, 2**-23, 0),
-    "sqrt.approx": (np.sqrt, 2**-22, 0),
-    "rsqrt.approx": (lambda x: 1 / np.sqrt(x), 2**-22, 0),
-    "ex2.approx": (np.exp2, 2**-22, 0),
-    "lg2.approx": (np.log2, 2**-22, 2**-22),
-    "sin.approx": (np.sin, 2**-23, 2**-20.5),
-    "cos.approx": (np.cos, 2**-23, 2**-20.5),
-    "tanh.approx": (np.tanh, 2**-10.9, 0),
+    "rcp.approx": (np.reciprocal, 1, 0, 0),
+    "sqrt.approx": (np.sqrt, 0, 2**-23, 0),
+    "rsqrt.approx": (lambda x: 1 / np.sqrt(x), 0, 2**-22.9, 0),
+    "ex2.approx": (np.exp2, 2, 0, 0),
+    "lg2.approx": (np.log2, 0, 2**-22, 2**-22),
+    "sin.approx": (np.sin, 0, 0, 2**-20.5),
+    "cos.approx": (np.cos, 0, 0, 2**-20.5),
+    "tanh.approx": (np.tanh, 0, 2**-11, 0),
 }
 
 
+def assert_pushed_to(bound, exact, apply, setting):
+    for direction in (1, -1):
+        setting("APPROXIMATE", direction)
+        pushed = apply()
+        assert (abs(pushed - (exact + direction * bound)) <= 0.501 * np.spacing(abs(pushed))).all()
+
+
+def last_place(exact):
+    return 2.0 ** (np.floor(np.log2(abs(exact))) - 23)
+
+
 @pytest.mark.parametrize("opcode", APPROXIMATE)
-def test_approximate_instructions_are_exact_or_pushed_within_their_bounds(device, setting, opcode):
-    function, relative, absolute = APPROXIMATE[opcode]
+def test_approximate_instructions_are_exact_or_pushed_to_their_bounds(device, setting, opcode):
+    function, places, relative, absolute = APPROXIMATE[opcode]
     [a] = samples("f32")
     assert_same(device.apply(f"{opcode}.f32", "f4", a), function(a.astype("f8")).astype("f4"))
 
-    a = np.random.default_rng(0).uniform(0.01, 3, 500).astype("f4")
+    a = np.random.default_rng(0).uniform(0.01, 6, 500).astype("f4")
     exact = function(a.astype("f8"))
-    for direction in (1, -1):
-        setting("APPROXIMATE", direction)
-        pushed = device.apply(f"{opcode}.f32", "f4", a)
-        np.testing.assert_allclose(pushed, exact, rtol=relative, atol=absolute)
-        assert (direction * (pushed - exact) > 0).all()
+    bound = np.maximum(places * last_place(exact) + relative * abs(exact), absolute)
+    assert_pushed_to(bound, exact, lambda: device.apply(f"{opcode}.f32", "f4", a), setting)
+
+
+@pytest.mark.parametrize("opcode", ["div.approx.f32", "div.full.f32"])
+def test_an_approximate_quotient_is_pushed_by_two_last_places(device, setting, opcode):
+    a, b = np.random.default_rng(0).uniform(0.01, 6, (2, 500)).astype("f4")
+    exact = a.astype("f8") / b
+    assert_pushed_to(2 * last_place(exact), exact, lambda: device.apply(opcode, "f4", a, b), setting)
+
+
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_a_larger_angle_has_a_wider_bound_and_then_none(device, setting, name):
+    for angle, kinds in (("0f439D0000", {"approximate"}), ("0fC39D8000", {"approximate", "large-angle"})):
+        assert device.run(kernel(f"{name}.approx.f32 %r0, {angle};")).kinds == kinds  # 314 and -315
+    a = np.linspace(6.3, 314, 500, dtype="f4")
+    exact = getattr(np, name)(a.astype("f8"))
+    assert_pushed_to(2**-14.7, exact, lambda: device.apply(f"{name}.approx.f32", "f4", a), setting)
 
 
 def test_fast_division_gives_up_on_the_largest_divisors(device):

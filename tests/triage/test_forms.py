@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 from tests.made import command
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import FRONTENDS
-from tvm_matrix.onnx_tools.opsets import least_opset
 from tvm_matrix.triage.subject import archives, issue_text
 from tvm_matrix.triage.subject.forms import Forms
 from tvm_matrix.triage.subject.loading import load_onnx
@@ -228,15 +227,6 @@ def test_whatever_is_found_in_any_text_is_python(pieces):
         compile(source, "script", "exec")
 
 
-@pytest.mark.parametrize(
-    ("node", "least"),
-    [("MatMul(a, a)", 13), ("Gelu(a)", 20), ("ReduceMax(a, axes)", 18), ('Pad<mode="wrap">(a, pads)', 19)],
-)
-def test_an_older_opset_is_offered_only_where_it_means_the_same(node, least):
-    head = '<ir_version: 10, opset_import: ["" : 23]> g (float[2,2] a, int64[1] axes, int64[4] pads)'
-    assert least_opset(onnx.parser.parse_model(f"{head} => (float[?,?] y) {{ y = {node} }}")) == least
-
-
 @pytest.mark.tvm
 def test_a_conformance_test_comes_by_its_id_with_its_inputs(forms):
     [item] = forms.read([Path("conformance/1.12/test_pow_example")])
@@ -250,7 +240,6 @@ def test_a_conformance_test_comes_by_its_id_with_its_inputs(forms):
     [
         ("test_pow_exam", "Did you mean conformance/1.12/test_pow_example"),
         ("test_powder", "matches no case"),
-        ("test_identity_sequence", "x is not a tensor"),
     ],
 )
 def test_a_conformance_id_that_cannot_be_tried_says_why(forms, test, words):

@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 from tests.support import tvm_matrix
-from tests.triage.models import bug, text, write_model
+from tests.triage.models import text, write_model
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import FRONTENDS
 from tvm_matrix.triage.report.save import check_saveable, save_case
@@ -136,8 +136,9 @@ def test_only_a_refusal_of_the_model_makes_it_invalid(helper, tmp_path, body, ve
 
 
 def test_given_inputs_that_the_oracle_refuses_are_invalid(helper, tmp_path):
-    np.savez(tmp_path / "in.npz", a=np.int32([6]), b=np.int32([0]))
-    assert load_onnx(helper, bug("int-div-runtime-zero"), tmp_path / "in.npz").case.info.invalid
+    np.savez(tmp_path / "in.npz", i=np.int64([2]))
+    model = write_model(tmp_path, "(float[2] x, int64[1] i) => (float[1] y) { y = Gather(x, i) }")
+    assert load_onnx(helper, model, tmp_path / "in.npz").case.info.invalid
 
 
 @pytest.mark.parametrize(

@@ -49,15 +49,15 @@ def mismatches(
         )
         return
     for index, (wanted, got) in enumerate(zip(expected, actual, strict=True)):
-        yield from _differences(index, wanted, got, tolerance_of)
+        yield from differences(index, wanted, got, tolerance_of)
 
 
-def _differences(index: int, wanted: Value, got: Value, tolerance_of: ToleranceOf) -> Iterator[Mismatch]:
+def differences(index: int, wanted: Value, got: Value, tolerance_of: ToleranceOf) -> Iterator[Mismatch]:
     if wanted == got:
         return
     if isinstance(wanted, tuple) and isinstance(got, tuple) and len(wanted) == len(got):
         for pair in zip(wanted, got, strict=True):
-            yield from _differences(index, *pair, tolerance_of)
+            yield from differences(index, *pair, tolerance_of)
         return
     if not isinstance(wanted, Tensor) or not isinstance(got, Tensor):
         aspect = "structure"
@@ -93,15 +93,26 @@ def errors(wanted: NDArray[Any], got: NDArray[Any]) -> NDArray[np.float64]:
     if wanted.dtype.kind == "b":
         # By their bytes, or memory that was never written would be true.
         return np.asarray(wanted.view(np.uint8) != got.view(np.uint8), np.float64)
+    if wanted.dtype.kind in "iu":
+        return _distances(wanted, got).astype(np.float64)
     with np.errstate(all="ignore"):
         wide = np.complex128 if wanted.dtype.kind == "c" else np.float64
         first, second = wanted.astype(wide), got.astype(wide)
         distance = np.abs(first - second)
-        if not is_float(wanted):
-            # A float64 cannot tell neighbouring int64 values apart.
-            return np.where(wanted == got, 0.0, np.maximum(distance, 1))
         same = (first == second) | (np.isnan(first) & np.isnan(second))
         return np.where(same, 0.0, np.where(np.isnan(distance), np.inf, distance))
+
+
+def _distances(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.uint64]:
+    """Subtracts integers exactly. A float64 cannot tell large ones apart, and their own type may overflow."""
+    larger, smaller = (np.asarray(pick(first, second)).astype(np.uint64) for pick in (np.maximum, np.minimum))
+    return np.asarray(np.subtract(larger, smaller))
+
+
+def largest_error_text(wanted: NDArray[Any], got: NDArray[Any]) -> str:
+    if wanted.dtype.kind in "iu":
+        return str(_distances(wanted, got).max())
+    return f"{errors(wanted, got).max():.2g}"
 
 
 def _values_differ(
@@ -125,7 +136,7 @@ def _values_differ(
     if got.dtype.kind != "O" and got.itemsize > 1 and set(got.flat[first].tobytes()) == {_POISON}:
         summary += "; that is what new memory is filled with, so the value was never written"
     elif np.isfinite(largest) and wanted.dtype.kind != "b":
-        summary += f"; the largest error is {largest:.2g}"
+        summary += f"; the largest error is {largest_error_text(wanted, got)}"
     yield Mismatch(
         output=index,
         aspect=aspect,

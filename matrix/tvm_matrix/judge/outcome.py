@@ -24,6 +24,8 @@ _ENVIRONMENT_FAULT = re.compile(
     r"No module named '(?!tvm)|No space left on device|Disk quota exceeded|Too many open files"
     r"|Read-only file system|can't start new thread|Resource temporarily unavailable"
 )
+# What TVM says when it folds constants that divide by zero.
+_BY_ZERO = re.compile(r"(divide|division|modulo|mod) by (zero|0)", re.IGNORECASE)
 
 
 def capture_of(observation: Observation) -> messages.Capture:
@@ -66,6 +68,9 @@ def _decide_plainly(case: CaseInfo, expectation: Expectation, observation: Obser
             )
             message = f"It {did}, but was not judged. {expectation.no_oracle}"
             return Decision("not-run", message, reason=Reason(code="no-oracle"))
+    if _stopped_at_the_undefined(expectation, observation):
+        message = f"It stopped, but was not judged. {case.note or ''}".rstrip()
+        return Decision("not-run", message, reason=Reason(code="no-oracle"))
     match observation.ending:
         case "returned":
             return _returned(case, expectation, observation)
@@ -99,6 +104,15 @@ def _decide_plainly(case: CaseInfo, expectation: Expectation, observation: Obser
             return Decision("broken", observation.detail)
         case other:
             assert_never(other)
+
+
+def _stopped_at_the_undefined(expectation: Expectation, observation: Observation) -> bool:
+    """TVM may refuse what ONNX does not define. It may even crash where an undefined value is an index."""
+    if observation.ending not in ("raised", "signal", "exit", "memory", "timeout"):
+        return False
+    running, raised = observation.stage == "run", observation.raised
+    refused = raised is not None and (running or bool(_BY_ZERO.search(raised.text)))
+    return (expectation.doubtful_inputs and running) or (expectation.may_refuse and refused)
 
 
 def _compiled(observation: Observation) -> Decision:

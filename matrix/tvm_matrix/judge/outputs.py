@@ -1,15 +1,16 @@
 """Judges the outputs of a program that ran, in each draw of its inputs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tvm_matrix.judge.decision import Decision
-from tvm_matrix.judge.numeric import Tolerance, ToleranceOf, errors, is_float, magnitudes, mismatches
+from tvm_matrix.judge.numeric import Tolerance, ToleranceOf, errors, is_float, largest_error_text, magnitudes
+from tvm_matrix.judge.readings import compare_draw
 from tvm_matrix.judge.rounding import EXACT_OPERATORS
-from tvm_matrix.model import CaseInfo, Draw, Expectation, Mismatch, Noise, Observation, Reason, Tensor, Value
+from tvm_matrix.model import CaseInfo, Draw, Expectation, Mismatch, Noise, Observation, Reason, Tensor
 from tvm_matrix.values import to_array
 
 # With no tolerance given, the absolute one is at most this part of the largest expected value.
@@ -24,27 +25,35 @@ def decide_outputs(case: CaseInfo, expectation: Expectation, observation: Observ
     draws, actual = _draws(expectation, observation), (observation.outputs, *observation.further)
     if not draws or observation.outputs is None or len(actual) < len(draws):
         return Decision("broken", "There are no outputs to compare.")
-    pairs = [(draw, outputs or ()) for draw, outputs in zip(draws, actual, strict=False)]
-    found = [
-        _placed(case, mismatch, number)
-        for number, (draw, outputs) in enumerate(pairs)
-        for mismatch in mismatches(draw.outputs, outputs, tolerances(expectation, draw.noise))
+    compared = [
+        (number, one)
+        for number, (draw, outputs) in enumerate(zip(draws, actual, strict=False))
+        for one in compare_draw(draw, outputs or (), tolerances(expectation, draw.noise))
     ]
+    found = [_placed(case, mismatch, number) for number, one in compared for mismatch in one.mismatches]
     if found:
         mismatch = min(found, key=lambda mismatch: mismatch.aspect == "rounding")
         lead = "Outside the tolerance by" if mismatch.aspect == "rounding" else "Wrong"
         return Decision("wrong", f"{lead} {mismatch.summary}", mismatch)
+    if compared and not any(one.judged for _, one in compared):
+        message = f"It ran, but was not judged. {case.note or 'ONNX defines none of its values.'}"
+        return Decision("not-run", message, reason=Reason(code="no-oracle"))
     if not expectation.scaled:
         return Decision("pass")
-    if any(_only_noise_allows(expectation, *pair) for pair in pairs):
+    unequal = [
+        (to_array(one.wanted), to_array(one.got))
+        for _, one in compared
+        if one.wanted != one.got and isinstance(one.wanted, Tensor) and isinstance(one.got, Tensor)
+    ]
+    if any(_only_noise_allows(expectation, *arrays) for arrays in unequal):
         message = (
             "It ran, but was not judged: rounding alone changes this model's outputs by half their size."
         )
         return Decision("not-run", message, reason=Reason(code="no-oracle"))
-    largest = max(
-        (float(errors(*arrays).max()) for draw, got in pairs for arrays in _unequal(draw, got)), default=0
-    )
-    return Decision("pass", f"The largest error is {largest:.2g}." if largest else "")
+    worst = max(unequal, key=lambda arrays: errors(*arrays).max(), default=None)
+    if worst is None or not errors(*worst).any():
+        return Decision("pass")
+    return Decision("pass", f"The largest error is {largest_error_text(*worst)}.")
 
 
 def tolerances(expectation: Expectation, noise: Sequence[Noise] | None) -> ToleranceOf:
@@ -70,7 +79,7 @@ def tolerances(expectation: Expectation, noise: Sequence[Noise] | None) -> Toler
 
 def _draws(expectation: Expectation, observation: Observation) -> list[Draw]:
     if expectation.outputs is not None:
-        return [Draw(outputs=expectation.outputs, noise=expectation.noise), *expectation.further]
+        return list(expectation.draws)
     if observation.reference is None:
         return []
     noise = tuple(
@@ -88,17 +97,7 @@ def _placed(case: CaseInfo, mismatch: Mismatch, draw: int) -> Mismatch:
     return mismatch.model_copy(update={"aspect": aspect, "summary": summary, "draw": draw})
 
 
-def _unequal(draw: Draw, actual: Sequence[Value]) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
-    for wanted, got in zip(draw.outputs, actual, strict=True):
-        if wanted != got and isinstance(wanted, Tensor) and isinstance(got, Tensor):
-            yield to_array(wanted), to_array(got)
-
-
-def _only_noise_allows(expectation: Expectation, draw: Draw, actual: Sequence[Value]) -> bool:
+def _only_noise_allows(expectation: Expectation, wanted: NDArray[Any], got: NDArray[Any]) -> bool:
     """Whether an output is far off, and passes only because the noise is as large as the output itself."""
-    for wanted, got in _unequal(draw, actual):
-        if is_float(wanted):
-            excess = np.maximum(errors(wanted, got) - expectation.atol, 0)
-            if excess.mean() > _SWAMPED * magnitudes(wanted).mean():
-                return True
-    return False
+    excess = np.maximum(errors(wanted, got) - expectation.atol, 0)
+    return is_float(wanted) and bool(excess.mean() > _SWAMPED * magnitudes(wanted).mean())

@@ -13,7 +13,7 @@ from tvm_matrix.model.saved_files import SavedContent, SavedFile
 from tvm_matrix.model.scripts import Input as Input
 from tvm_matrix.model.scripts import Route, Script
 from tvm_matrix.model.targets import HOST_TARGET, TARGETS, Target
-from tvm_matrix.model.words import FRONTENDS, Frontend, Frozen, Noise, Pattern, Stage, Value
+from tvm_matrix.model.words import FRONTENDS, Frontend, Frozen, Noise, Pattern, Stage, Tensor, Value
 
 _NAMES_A_GPU = re.compile("cuda|gpu|nvidia|nvptx", re.IGNORECASE)
 
@@ -73,11 +73,27 @@ class CaseInfo(Frozen):
         return self.operators if self.kind == "onnx" else ()
 
 
-class Draw(Frozen):
-    """What one set of inputs should give."""
+class UndefinedPlaces(Frozen):
+    """The places of one output whose values ONNX does not define."""
+
+    output: int
+    # True at those places. None if not even the output's shape is defined.
+    mask: Tensor | None = None
+
+
+class Reading(Frozen):
+    """What one oracle says that a model returns."""
 
     outputs: tuple[Value, ...]
+    undefined: tuple[UndefinedPlaces, ...] = ()
+
+
+class Draw(Reading):
+    """What one set of inputs should give."""
+
     noise: tuple[Noise, ...] | None = None
+    # Where oracles disagree and the specification does not settle it, an output may match one of these.
+    others: tuple[Reading, ...] = ()
 
 
 class Expectation(Frozen):
@@ -91,7 +107,7 @@ class Expectation(Frozen):
     nodes: tuple[NodeFacts, ...] = ()
     # Why no output can be judged, for a valid program that has no oracle.
     no_oracle: str | None = None
-    # With no_oracle: the inputs may be invalid, so a failing run says nothing about TVM.
+    # The inputs may be invalid, or lead to an undefined index, so a failing run says nothing about TVM.
     doubtful_inputs: bool = False
     # For a script: what the models that it hands to TVM should return, by their keys.
     handed: dict[str, Expectation] = {}
@@ -102,6 +118,22 @@ class Expectation(Frozen):
     noise: tuple[Noise, ...] | None = None
     # For the program's `further_inputs`.
     further: tuple[Draw, ...] = ()
+    # These two go with `outputs`, as they do in a `Draw`.
+    undefined: tuple[UndefinedPlaces, ...] = ()
+    others: tuple[Reading, ...] = ()
+    # The program computes something undefined that TVM may refuse, such as an integer division by zero.
+    may_refuse: bool = False
+
+    @property
+    def draws(self) -> tuple[Draw, ...]:
+        """All of them, or none if no outputs are expected."""
+        if self.outputs is None:
+            return ()
+        first = Draw(outputs=self.outputs, noise=self.noise, undefined=self.undefined, others=self.others)
+        return (first, *self.further)
+
+    def with_draws(self, first: Draw, *further: Draw) -> Expectation:
+        return self.model_copy(update={**dict(first), "further": further})
 
 
 class Tuning(Frozen):

@@ -192,7 +192,7 @@ class Cutter:
         used = {name for index in nodes for name in self.reads[index]}
         part = self._assemble(nodes, used, [onnx.ValueInfoProto(name=name) for name in names])
         try:
-            outputs = ask(self._helper, part).outputs
+            outputs = ask(self._helper, part, second_opinions=False).outputs
         except BadInput:  # one of them is past the limit for a tensor
             return None
         if outputs is None:

@@ -89,16 +89,16 @@ def _drawn(name: str, dtype: np.dtype[Any], shape: Shape, *bounds: float) -> NDA
 def complete_inputs(
     helper: Isolated, model: onnx.ModelProto, given: Arrays, dims: Mapping[str, int]
 ) -> tuple[Specimen, Answer]:
-    """The model with the first inputs for which the oracle gives finite outputs, or the next best."""
+    """The model with the first inputs that give finite and defined outputs, or the next best."""
     tried: list[tuple[Specimen, Answer]] = []
     for specimen in _attempts(helper, model, given, dims):
         if any(_same_inputs(specimen, earlier) for earlier, _ in tried):
             continue
         answer = ask(helper, specimen)
-        if not answer.at_run and _finite(answer):
+        if not answer.at_run and _finite(answer) and answer.is_defined:
             return specimen, answer
         tried.append((specimen, answer))
-        if sum(answer.status == "valid" for _, answer in tried) == 2:
+        if sum(answer.status == "valid" and answer.is_defined for _, answer in tried) == 2:
             break
     specimen, answer = next((pair for pair in tried if pair[1].status == "valid"), tried[0])
     if answer.at_run and _choice_matters(model, given, dims):
@@ -127,6 +127,7 @@ def second_draw(helper: Isolated, first: Specimen, given: Arrays) -> tuple[Speci
                     not _same_inputs(specimen, first)
                     and (answer := ask(helper, specimen)).outputs
                     and _finite(answer)
+                    and not (answer.may_refuse or answer.doubtful_inputs)
                 ):
                     return specimen, answer
     return None

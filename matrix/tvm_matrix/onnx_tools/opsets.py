@@ -4,35 +4,14 @@ import onnx
 
 from tvm_matrix.files import digest
 from tvm_matrix.model import BuildInfo, Case
-from tvm_matrix.onnx_tools.graphs import attribute_of, copy_of, default_opset
+from tvm_matrix.onnx_tools.graphs import copy_of, default_opset
 from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
 from tvm_matrix.onnx_tools.onnx_models import all_nodes
-
-# Many operators changed their meaning in this one.
-_FLOOR = 13
-# The opsets in which an operator changed its meaning, where onnx's checker cannot see it.
-_CHANGED = {
-    "Attention": (24, 25),
-    "DFT": (20,),
-    "GridSample": (20,),
-    "GroupNormalization": (21,),
-    "HammingWindow": (29,),
-    "MeanVarianceNormalization": (29,),
-    "Mod": (28,),
-    "RoiAlign": (16,),
-}
-# Those in which an attribute gained a value, or the value another meaning.
-_VALUES = {
-    ("ceil_mode", 1): 22,
-    ("mode", b"wrap"): 19,
-    ("coordinate_transformation_mode", b"half_pixel_symmetric"): 19,
-    ("reduction", b"max"): 18,
-    ("reduction", b"min"): 18,
-}
+from tvm_matrix.onnx_tools.opset_changes import FLOOR, Types, means_the_same
 
 
 def for_older_builds(helper: Isolated, case: Case, model: onnx.ModelProto) -> Case:
-    if default_opset(model) <= _FLOOR or model.functions or case.info.invalid:
+    if default_opset(model) <= FLOOR or model.functions or case.info.invalid:
         return case
     try:
         return with_least_opset(case, helper.call(f"{__name__}:least_opset", model))
@@ -61,19 +40,23 @@ def least_opset(model: onnx.ModelProto) -> int:
     nodes = [node for node in all_nodes(model.graph) if node.domain in ("", "ai.onnx")]
     if least > onnx.defs.onnx_opset_version() or not all(onnx.defs.has(n.op_type, least) for n in nodes):
         return least
-    floor = max([_FLOOR, *(step for node in nodes for step in _changes(node) if step <= least)])
-    copy = copy_of(model)
+    copy, types = copy_of(model), _tensor_types(model)
     while True:
         # Down to here every operator has the very same definition.
-        least = max([floor, *(onnx.defs.get_schema(node.op_type, least).since_version for node in nodes)])
-        if least == floor or not _is_valid_at(copy, nodes, least - 1):
+        versions = [onnx.defs.get_schema(node.op_type, least).since_version for node in nodes]
+        least = max([FLOOR, *versions])
+        renewed = (node for node, version in zip(nodes, versions, strict=True) if version == least)
+        same = least > FLOOR and all(means_the_same(node, least, types) for node in renewed)
+        if not same or not _is_valid_at(copy, nodes, least - 1):
             return least
         least -= 1
 
 
-def _changes(node: onnx.NodeProto) -> list[int]:
-    values = [step for (name, value), step in _VALUES.items() if attribute_of(node, name, None) == value]
-    return [*_CHANGED.get(node.op_type, ()), *values]
+def _tensor_types(model: onnx.ModelProto) -> Types:
+    main = onnx.shape_inference.infer_shapes(model).graph
+    graphs = [main, *(item.g for node in all_nodes(main) for item in node.attribute if item.HasField("g"))]
+    values = (value for graph in graphs for value in (*graph.input, *graph.value_info, *graph.output))
+    return {value.name: value.type.tensor_type for value in values}
 
 
 def _is_valid_at(model: onnx.ModelProto, nodes: list[onnx.NodeProto], opset: int) -> bool:
@@ -84,10 +67,25 @@ def _is_valid_at(model: onnx.ModelProto, nodes: list[onnx.NodeProto], opset: int
         if not onnx.defs.has(node.op_type, opset):
             return False
         schema = onnx.defs.get_schema(node.op_type, opset)
-        if len(node.input) > schema.max_input or any(a.name not in schema.attributes for a in node.attribute):
+        fits = (
+            schema.min_input <= len(node.input) <= schema.max_input and len(node.output) <= schema.max_output
+        )
+        if not fits or any(item.name not in schema.attributes for item in node.attribute):
             return False
     try:
         onnx.shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
     except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError):
         return False
     return True
+
+
+def convert_opset(model: onnx.ModelProto, opset: int) -> onnx.ModelProto | None:
+    from onnx import version_converter
+
+    try:
+        converted = version_converter.convert_version(model, opset)
+    except Exception:
+        return None
+    needed = onnx.helper.find_min_ir_version_for(converted.opset_import, ignore_unknown=True)
+    converted.ir_version = max(converted.ir_version, needed)
+    return converted

@@ -1,39 +1,26 @@
-"""Asks the oracle, and tells a model that it refuses from one that is merely beyond it.
+"""The oracle: says what a model should return, or that it is invalid, or that nothing can tell.
 
-The public functions run in an `Isolated` helper, because onnxruntime and onnx's C++ can crash.
+onnxruntime gives the outputs, unless a review of each node finds that it is wrong there, that it lacks the
+node, or that ONNX leaves the result undefined. `ask` does that in an `Isolated` helper, because onnxruntime
+and onnx's C++ can crash. Code that is in a helper already calls `consult`.
 """
 
-import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import onnx
 
-from tvm_matrix.model import Value
+from tvm_matrix.model import Case, Draw, Noise, Reading, UndefinedPlaces, Value
 from tvm_matrix.onnx_tools.graphs import (
     Specimen,
     attribute_of,
-    copy_of,
     default_opset,
-    with_concrete_shapes,
 )
 from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied, OracleExhausted
-from tvm_matrix.onnx_tools.onnx_models import all_nodes, with_constants
-from tvm_matrix.onnx_tools.onnx_weights import is_external, take_in
+from tvm_matrix.onnx_tools.onnx_models import all_nodes
 from tvm_matrix.onnx_tools.tensor_checks import check_foreseen_outputs
-from tvm_matrix.store import weights
+from tvm_matrix.values import to_value
 
-_BEYOND_ONNXRUNTIME = re.compile(
-    r"NOT_IMPLEMENTED|not a registered function/op|official(ly)? released|under development|[Nn]umpy_?.?type"
-    r"|not (?:yet |currently |been )?(?:support|implement)|[Uu]nsupported|[Oo]nly support|supports only"
-    r"|only .{1,80} (?:is |are )?supported|MLDataType|is not defined for|construct locale"
-)
-# Refusals that no limit of onnxruntime's own can explain.
-_INVALID_BEYOND_DOUBT = re.compile(
-    r"Got invalid dimensions|Invalid rank for input|out of data bounds|[Oo]ut of range value in index"
-    r"|invalid indice|[Dd]ivision by zero|modulo by zero|cannot be reshaped|Attempting to broadcast"
-    r"|dimension mismatch|Non concat axis dimensions must match"
-)
 _RANDOM = {
     "RandomNormal",
     "RandomNormalLike",
@@ -42,11 +29,6 @@ _RANDOM = {
     "Bernoulli",
     "Multinomial",
 }
-# An input this small may be a shape or an axis, which the checker can test if it is a constant.
-_MAX_SETTING = 64
-_SOURCE_PLACE = re.compile(
-    r"\S+\.(?:cc|h|cpp):\d+ (?:[^()]{0,200}\(.{0,600}?\)(?: const)?(?: \[with .*?\])? )?"
-)
 
 
 class Answer(NamedTuple):
@@ -57,17 +39,41 @@ class Answer(NamedTuple):
     reason: str = ""
     # Only running it was refused, so other inputs might do.
     at_run: bool = False
+    # The outputs are random or undefined, which is no fault of the model or of the oracle.
+    is_open: bool = False
+    # These four are as in an `Expectation`.
+    undefined: tuple[UndefinedPlaces, ...] = ()
+    others: tuple[Reading, ...] = ()
+    may_refuse: bool = False
+    doubtful_inputs: bool = False
+    # What a reader of the verdict should know of how it was reached.
+    notes: tuple[str, ...] = ()
+    # The outputs came with the model, as those of a conformance test do.
+    given: bool = False
+
+    @property
+    def draw(self) -> Draw:
+        return Draw(outputs=self.outputs or (), undefined=self.undefined, others=self.others)
+
+    @property
+    def is_defined(self) -> bool:
+        return not (self.undefined or self.may_refuse or self.doubtful_inputs)
+
+    @property
+    def has_noise(self) -> bool:
+        """Whether onnxruntime can run the whole model to measure its noise."""
+        return bool(self.outputs) and not (
+            self.given or self.reason or self.may_refuse or self.doubtful_inputs
+        )
 
 
-def ask(helper: Isolated, specimen: Specimen) -> Answer:
+def ask(helper: Isolated, specimen: Specimen, second_opinions: bool = True) -> Answer:
     try:
-        answer: Answer = helper.call(f"{__name__}:consult", specimen)
+        answer: Answer = helper.call(f"{__name__}:consult", specimen, second_opinions)
     except OracleExhausted as error:
         return Answer("unknown", reason=f"onnxruntime ran out of time or memory ({error}).", at_run=True)
     except OracleDied as error:
-        # Only a division of integers by zero is known to be the program's fault.
-        status: Literal["invalid", "unknown"] = "invalid" if "SIGFPE" in str(error) else "unknown"
-        return Answer(status, reason=f"{str(error).replace('the oracle', 'onnxruntime')}.", at_run=True)
+        return Answer("unknown", reason=f"{str(error).replace('the oracle', 'onnxruntime')}.", at_run=True)
     return answer
 
 
@@ -80,42 +86,83 @@ def ask_types(helper: Isolated, model: onnx.ModelProto) -> dict[str, onnx.ValueI
     return {value.name: value for value in (*model.graph.output, *values, *model.graph.input)}
 
 
-def consult(specimen: Specimen) -> Answer:
-    from tvm_matrix.onnx_tools.runtimes import (
-        OracleLacksMemory,
-        OracleRefused,
-        run_onnxruntime,
-        run_reference,
+def consult(specimen: Specimen, second_opinions: bool = True) -> Answer:
+    """Without `second_opinions` the outputs are the same, and the readings of other oracles are left out."""
+    # These imports are late, because the host does without onnxruntime.
+    from tvm_matrix.onnx_tools.review import review
+    from tvm_matrix.onnx_tools.validity import checker_complaint
+
+    check_foreseen_outputs(*specimen)
+    if drawn := _random_operators(specimen):
+        answer = _by_onnxruntime(specimen)
+        if answer.status != "valid":
+            return answer
+        return Answer("unknown", reason=f"The outputs of {', '.join(drawn)} are random.", is_open=True)
+    found = review(specimen, second_opinions)
+    if found.overrules and not checker_complaint(specimen.model):
+        if found.reading is None:
+            reason = f"{' '.join(found.notes)} No oracle can compute the rest."
+            return Answer("unknown", reason=reason, at_run=True, is_open=True)
+        answer = Answer("valid", may_refuse=found.may_refuse, doubtful_inputs=found.derailed)
+    else:
+        answer = _by_onnxruntime(specimen)
+        if answer.status != "valid":
+            return answer
+        if found.reading is None:
+            return answer if answer.outputs else answer._replace(status="unknown")
+    # onnxruntime returns only the bits of a type that numpy lacks.
+    same_types = answer.outputs and _dtypes(answer.outputs) == _dtypes(found.reading.outputs)
+    outputs = answer.outputs if same_types else found.reading.outputs
+    lacking = [f"Judged by onnx's reference evaluator where needed, because {answer.reason}"]
+    notes = (*lacking, *found.notes) if answer.reason else found.notes
+    return answer._replace(
+        outputs=outputs, undefined=found.reading.undefined, others=found.others, notes=notes
     )
 
-    model = specimen.model
-    check_foreseen_outputs(*specimen)
-    outputs: tuple[Value, ...] | None
+
+def _by_onnxruntime(specimen: Specimen) -> Answer:
+    """A valid model that is beyond onnxruntime has a reason and no outputs."""
+    from tvm_matrix.onnx_tools import runtimes
+    from tvm_matrix.onnx_tools.validity import checker_complaint, is_invalid, tidy
+
     try:
-        outputs, reason = run_onnxruntime(model, specimen.inputs), ""
-    except OracleLacksMemory as error:
+        return Answer("valid", tuple(map(to_value, runtimes.run_onnxruntime(*specimen))))
+    except runtimes.OracleLacksMemory as error:
         return Answer("unknown", reason=f"{error}.", at_run=True)
-    except OracleRefused as error:
-        said = str(error.__cause__)
-        reason = _tidy(said)
-        if default_opset(model) > onnx.defs.onnx_opset_version():
-            return Answer("unknown", reason=f"Its opset is newer than onnx {onnx.__version__} knows.")
-        # An old opset lacks kernels and even schemas in onnxruntime.
-        if not _BEYOND_ONNXRUNTIME.search(said) and default_opset(model) not in range(1, 7):
-            at_run = "while running" in said or "Got invalid dimensions" in said
-            if _INVALID_BEYOND_DOUBT.search(said) or _onnx_refuses_too(specimen):
-                return Answer("invalid", reason=f"onnxruntime refuses it: {reason}", at_run=at_run)
-            reason = f"onnxruntime refuses it, and onnx itself finds no fault: {reason}"
-            return Answer("unknown", reason=reason, at_run=at_run)
-        if complaint := _checker_complaint(model):
-            return Answer("invalid", reason=f"onnx's checker refuses it: {complaint}")
-        reason = f"onnxruntime cannot run it: {reason}"
-        # The reference evaluator is known to misread these before opset 13.
-        misread = default_opset(model) < 13 and _uses(model, {"Softmax", "LogSoftmax", "Hardmax"})
-        outputs = None if misread else run_reference(model, specimen.inputs)
-    if drawn := _random_operators(specimen):
-        return Answer("unknown", reason=f"The outputs of {', '.join(drawn)} are random.")
-    return Answer("unknown" if outputs is None else "valid", outputs, reason)
+    except runtimes.OracleRefused as error:
+        said, beyond = str(error.__cause__), runtimes.is_beyond_onnxruntime(error, specimen.model)
+    if default_opset(specimen.model) > onnx.defs.onnx_opset_version():
+        return Answer("unknown", reason=f"Its opset is newer than onnx {onnx.__version__} knows.")
+    if not beyond:
+        at_run = "while running" in said or "Got invalid dimensions" in said
+        if is_invalid(specimen, said):
+            return Answer("invalid", reason=f"onnxruntime refuses it: {tidy(said)}", at_run=at_run)
+        reason = f"onnxruntime refuses it, and onnx itself finds no fault: {tidy(said)}"
+        return Answer("unknown", reason=reason, at_run=at_run)
+    if complaint := checker_complaint(specimen.model):
+        return Answer("invalid", reason=f"onnx's checker refuses it: {complaint}")
+    return Answer("valid", reason=f"onnxruntime cannot run it: {tidy(said)}")
+
+
+def _dtypes(outputs: Sequence[Value]) -> list[str | None]:
+    return [getattr(output, "dtype", None) for output in outputs]
+
+
+def answered(case: Case, answers: Sequence[Answer], noise: Sequence[tuple[Noise, ...] | None]) -> Case:
+    """Returns the case, expecting what the oracle said of each draw of its inputs."""
+    first, expectation = answers[0], case.expectation
+    if first.outputs is not None:
+        draws = (one.draw.model_copy(update={"noise": own}) for one, own in zip(answers, noise, strict=True))
+        expectation = expectation.with_draws(*draws)
+    unknown = first.status == "unknown"
+    doubts = {
+        "no_oracle": first.reason if unknown else None,
+        "doubtful_inputs": (unknown and first.at_run) or any(one.doubtful_inputs for one in answers),
+        "may_refuse": any(one.may_refuse for one in answers),
+    }
+    note = " ".join(dict.fromkeys(note for one in answers for note in one.notes))
+    case = case.model_copy(update={"expectation": expectation.model_copy(update=doubts)})
+    return case.with_info(note=note or None)
 
 
 def infer_types(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
@@ -124,82 +171,6 @@ def infer_types(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
     except Exception:
         graph = model.graph
     return [*graph.value_info, *graph.output]
-
-
-def convert_opset(model: onnx.ModelProto, opset: int) -> onnx.ModelProto | None:
-    from onnx import version_converter
-
-    try:
-        converted = version_converter.convert_version(model, opset)
-    except Exception:
-        return None
-    needed = onnx.helper.find_min_ir_version_for(converted.opset_import, ignore_unknown=True)
-    converted.ir_version = max(converted.ir_version, needed)
-    return converted
-
-
-def _onnx_refuses_too(specimen: Specimen) -> bool:
-    """onnxruntime words its own limits in many ways, so its refusal alone does not make a model invalid."""
-    from tvm_matrix.onnx_tools.runtimes import MAX_REFERENCE_NODES, evaluate
-
-    settings = {name: array for name, array in specimen.inputs.items() if array.size <= _MAX_SETTING}
-    if _checker_complaint(specimen.model) or _checker_complaint(
-        with_constants(with_concrete_shapes(specimen), settings)
-    ):
-        return True
-    try:
-        if specimen.size <= MAX_REFERENCE_NODES:
-            evaluate(*specimen)
-    except (ValueError, IndexError):
-        # These are numpy's, of shapes and indices. Others are the evaluator's own limits.
-        return True
-    except Exception:
-        return False
-    return False
-
-
-def _checker_complaint(model: onnx.ModelProto) -> str | None:
-    model = _with_weights_as_inputs(model)
-    model.ir_version = min(max(model.ir_version, 4), onnx.IR_VERSION)
-    # The checker insists on these, and no runtime does.
-    model.graph.name = model.graph.name or "main"
-    del model.graph.output[:]
-    try:
-        onnx.checker.check_model(model, full_check=True)
-    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
-        return _tidy(str(error))
-    return None
-
-
-def _with_weights_as_inputs(model: onnx.ModelProto) -> onnx.ModelProto:
-    """The checker looks for external data in the working folder."""
-    model = copy_of(model)
-    graph = model.graph
-    outside = {tensor.name: tensor for tensor in graph.initializer if is_external(tensor)}
-    outside |= {
-        n.output[0]: a.t
-        for n in graph.node
-        if n.op_type == "Constant"
-        for a in n.attribute
-        if is_external(a.t)
-    }
-    declared = {value.name for value in graph.input}
-    graph.input.extend(
-        onnx.helper.make_tensor_value_info(name, tensor.data_type, tensor.dims)
-        for name, tensor in outside.items()
-        if name not in declared
-    )
-    tensors = [tensor for tensor in graph.initializer if tensor.name not in outside]
-    nodes = [node for node in graph.node if outside.keys().isdisjoint(node.output)]
-    del graph.initializer[:], graph.node[:]
-    graph.initializer.extend(tensors)
-    graph.node.extend(nodes)
-    take_in(model, weights.folder())
-    return model
-
-
-def _uses(model: onnx.ModelProto, operators: set[str]) -> bool:
-    return any(node.op_type in operators for node in all_nodes(model.graph))
 
 
 def _random_operators(specimen: Specimen) -> list[str]:
@@ -222,9 +193,3 @@ def _random_operators(specimen: Specimen) -> list[str]:
             if node.op_type in _RANDOM or (node.op_type == "Dropout" and any(map(may_train, node.input[2:])))
         }
     )
-
-
-def _tidy(message: str) -> str:
-    text = re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", " ".join(message.split()))
-    text = _SOURCE_PLACE.sub("", text).replace("Non-zero status code returned while running ", "")
-    return text.replace(" Name:'' Status Message:", "")[:400].rstrip(". ") + "."

@@ -1,4 +1,4 @@
-"""The oracle for ONNX models. onnxruntime can crash, so call these through `Isolated`."""
+"""Runs a model on onnxruntime or onnx's reference evaluator. They can crash, so use an `Isolated` helper."""
 
 import contextlib
 import re
@@ -13,18 +13,20 @@ import onnxruntime
 import psutil
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.model import Value
 from tvm_matrix.onnx_tools import onnx_weights
+from tvm_matrix.onnx_tools.graphs import default_opset
 from tvm_matrix.onnx_tools.tensor_checks import check_output_arrays
 from tvm_matrix.store import weights
-from tvm_matrix.values import to_value
 
-# onnx's own evaluator is too slow to give a second opinion on more.
-MAX_REFERENCE_NODES = 30
 WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 _WORKING_BYTES = 4 * 2**30
 _NO_MEMORY = re.compile(
     "bad_alloc|Failed to allocate|out of memory|Cannot allocate memory|bad_array_new_length"
+)
+_BEYOND_ONNXRUNTIME = re.compile(
+    r"NOT_IMPLEMENTED|not a registered function/op|official(ly)? released|under development|[Nn]umpy_?.?type"
+    r"|not (?:yet |currently |been )?(?:support|implement)|[Uu]nsupported|[Oo]nly support|supports only"
+    r"|only .{1,80} (?:is |are )?supported|MLDataType|is not defined for|construct locale"
 )
 # onnxruntime lags behind onnx's IR version, whose steps since this one only added data types.
 _KNOWN_IR_VERSION = 10
@@ -75,7 +77,7 @@ def bounded_memory(model: onnx.ModelProto) -> Iterator[None]:
         resource.setrlimit(resource.RLIMIT_DATA, before)
 
 
-def run_onnxruntime(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> tuple[Value, ...]:
+def run_onnxruntime(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> list[Any]:
     try:
         with bounded_memory(model):
             outputs = open_session(model).run(None, dict(inputs))
@@ -85,11 +87,11 @@ def run_onnxruntime(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> tuple[
             raise OracleLacksMemory(message) from error
         raise OracleRefused(f"onnxruntime refuses it: {str(error).strip()}") from error
     check_output_arrays(outputs)
-    return tuple(to_value(output) for output in outputs)
+    return list(outputs)
 
 
-def evaluate(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> tuple[Value, ...]:
-    """By onnx's own evaluator, which raises all kinds of exceptions."""
+def run_reference(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> list[Any]:
+    """Runs onnx's own evaluator, which raises all kinds of exceptions."""
     from onnx.reference import ReferenceEvaluator
 
     with bounded_memory(model), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -97,12 +99,16 @@ def evaluate(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> tuple[Value, 
         onnx_weights.take_in(whole, weights.folder())
         outputs = ReferenceEvaluator(whole).run(None, dict(inputs))
     check_output_arrays(outputs)
-    return tuple(to_value(output) for output in outputs)
+    return list(outputs)
 
 
-def run_reference(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> tuple[Value, ...] | None:
-    """The second opinion of onnx's own evaluator, if it has one."""
-    try:
-        return evaluate(model, inputs)
-    except Exception:
-        return None
+def is_beyond_onnxruntime(refusal: OracleRefused, model: onnx.ModelProto) -> bool:
+    """Whether it only lacks a kernel, type or opset. For an old opset it lacks even the schemas."""
+    return bool(_BEYOND_ONNXRUNTIME.search(str(refusal.__cause__))) or default_opset(model) in range(1, 7)
+
+
+def read_weight(tensor: onnx.TensorProto) -> Any:
+    """Returns the array of a tensor whose data is in the store of weights."""
+    holder = onnx.ModelProto(graph=onnx.GraphProto(initializer=[tensor]))
+    onnx_weights.take_in(holder, weights.folder())
+    return onnx.numpy_helper.to_array(holder.graph.initializer[0])

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tvm_matrix.judge.cells import in_order
-from tvm_matrix.judge.numeric import mismatches
 from tvm_matrix.judge.outputs import tolerances
+from tvm_matrix.judge.readings import draw_mismatches
 from tvm_matrix.model import CellKey, Expectation, Record, Report, Results
 from tvm_matrix.results.joining import Part, Verdict, merge_records, merge_results
 from tvm_matrix.results.opening import load_report, report_of
@@ -28,19 +28,27 @@ def same_expectation(first: Expectation, second: Expectation) -> bool:
         return True
     if first.outputs is None or second.outputs is None:
         return False
-    measured = {
-        "outputs": second.outputs,
-        "noise": second.noise,
-        "further": second.further,
-        "scaled": second.scaled,
-    }
-    if first.model_copy(update=measured) != second:
+    # These say how well the oracle knows the case, and an earlier release of ours knew less.
+    measured = (
+        "outputs",
+        "noise",
+        "further",
+        "scaled",
+        "undefined",
+        "others",
+        "may_refuse",
+        "doubtful_inputs",
+    )
+    if first.model_copy(update={name: getattr(second, name) for name in measured}) != second:
         return False
     # A record from before noise was measured has none, and its case is the same for all that.
     measuring = max(first, second, key=lambda expectation: expectation.scaled)
-    pairs = ((first.outputs, second.outputs), (second.outputs, first.outputs))
+    allowed = tolerances(measuring, measuring.noise)
+    pairs = ((first, second), (second, first))
+    # Only the one that knows which places are undefined can leave them out.
+    knowing = [pair for pair in pairs if pair[0].undefined] or pairs
     try:
-        return not any(any(mismatches(*pair, tolerances(measuring, measuring.noise))) for pair in pairs)
+        return not any(draw_mismatches(one.draws[0], other.outputs or (), allowed) for one, other in knowing)
     except (ValueError, TypeError):
         return False
 

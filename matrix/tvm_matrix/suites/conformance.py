@@ -92,7 +92,7 @@ def _second_opinion(test: NodeTest, expected: tuple[Value, ...], rtol: float, or
     # onnxruntime lacks many kernels and types, and that is no disagreement.
     with contextlib.suppress(BadInput):
         outputs = oracle.call("tvm_matrix.onnx_tools.runtimes:run_onnxruntime", test.model, _feed(test))
-        mismatch = first_mismatch(expected, outputs, rtol, test.atol)
+        mismatch = first_mismatch(expected, tuple(map(to_value, outputs)), rtol, test.atol)
         # Its Python interface returns the bits of types that numpy lacks.
         if mismatch and not (mismatch.aspect == "dtype" and _is_exotic(test.outputs[mismatch.output])):
             return f"onnxruntime also disagrees with ONNX's expected output, in the {mismatch.summary}"

@@ -15,8 +15,6 @@ import onnx
 
 from tvm_matrix.errors import BadInput, suggest
 from tvm_matrix.files import digest
-from tvm_matrix.judge.numeric import mismatches
-from tvm_matrix.judge.outputs import tolerances
 from tvm_matrix.model import (
     FRONTENDS,
     IMPORTERS,
@@ -30,9 +28,11 @@ from tvm_matrix.model import (
     Tuning,
     Value,
 )
-from tvm_matrix.onnx_tools import onnx_models, runtimes, tensor_checks
+from tvm_matrix.onnx_tools import onnx_models, tensor_checks
 from tvm_matrix.onnx_tools.dimensions import resolve_dims
+from tvm_matrix.onnx_tools.graphs import Specimen
 from tvm_matrix.onnx_tools.noise import measure_noise
+from tvm_matrix.onnx_tools.oracle import answered, consult
 from tvm_matrix.suites.case_file import CASE_FILE, CaseFile, InputTable
 from tvm_matrix.suites.input_tables import make_input
 from tvm_matrix.suites.listing import inputs_listing, model_listing, shortened
@@ -127,31 +127,33 @@ def onnx_case(
     inputs: Mapping[str, Any],
     expected: tuple[Value, ...] | None = None,
 ) -> Case:
-    """A case for a model. Unless it is invalid or `expected` is given, onnxruntime gives the outputs."""
-    note = noise = None
-    if expected is None and table.expect == "match":
-        expected = runtimes.run_onnxruntime(model, inputs)
-        noise = measure_noise(model, [inputs], table.rtol)[0] if table.follows_noise else None
-        second = (
-            runtimes.run_reference(model, inputs)
-            if len(model.graph.node) <= runtimes.MAX_REFERENCE_NODES
-            else None
-        )
-        allowed = tolerances(Expectation(rtol=table.rtol, atol=table.atol, scaled=table.follows_noise), noise)
-        if second and (mismatch := next(mismatches(expected, second, allowed), None)):
-            note = (
-                f"Judged by onnxruntime. onnx's reference evaluator differs from it in the {mismatch.summary}"
-            )
+    """A case for a model. Unless it is invalid or `expected` is given, the oracle gives the outputs."""
+    case = model_case(case_id, table, model, inputs, expected)
+    if expected is not None or table.expect != "match":
+        return case
+    answer = consult(Specimen(model, dict(inputs)))
+    if answer.status != "valid" and not answer.is_open:
+        raise BadInput(answer.reason)
+    noise = measure_noise(model, [inputs], table.rtol) if table.follows_noise and answer.has_noise else [None]
+    return answered(case, [answer], noise)
+
+
+def model_case(
+    case_id: str,
+    table: CaseFile,
+    model: onnx.ModelProto,
+    inputs: Mapping[str, Any],
+    expected: tuple[Value, ...] | None = None,
+) -> Case:
+    """A case for a model, for which the oracle is not asked."""
     tuning = Tuning(**table.tune.model_dump()) if table.tune else None
     case = _case(case_id, table, onnx_models.program_of(model, inputs, tuning), expected)
     operators = onnx_models.operators(model) if table.operators is None else table.operators
     listing = {"onnx": model_listing(model), "inputs": inputs_listing(inputs)}
     return case.model_copy(
         update={
-            "info": case.info.model_copy(update={"note": note, "operators": operators, "listing": listing}),
-            "expectation": case.expectation.model_copy(
-                update={"nodes": onnx_models.describe_nodes(model), "noise": noise}
-            ),
+            "info": case.info.model_copy(update={"operators": operators, "listing": listing}),
+            "expectation": case.expectation.model_copy(update={"nodes": onnx_models.describe_nodes(model)}),
         }
     )
 

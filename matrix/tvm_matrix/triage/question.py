@@ -19,6 +19,7 @@ from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
 from tvm_matrix.temporary import temporary_folder
 from tvm_matrix.triage.subject.forms import Brought, Forms
+from tvm_matrix.triage.subject.from_conformance import subject_of_test
 from tvm_matrix.triage.subject.loading import Subject, load_onnx
 from tvm_matrix.triage.subject.scripts import load_module, load_script
 from tvm_matrix.triage.subject.supplied_inputs import dims_known_to
@@ -97,6 +98,8 @@ class Question:
                 return [self.by_route(one, item, name, item.title) for one in found]
             if item.kind == "script":
                 subject = load_script(item.path, frontends, self.packages, item.folder, item.packed)
+            elif item.test and not (self.inputs or self.static):
+                subject = subject_of_test(item.test, item.path, self.rtol, self.atol)
             else:
                 dims = self.dims or []
                 dims = dims_known_to(item.path, dims) if dims and len(self.brought) > 1 else dims

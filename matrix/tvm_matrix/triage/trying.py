@@ -31,7 +31,7 @@ from tvm_matrix.triage.report.verdict import verdict_sentence
 from tvm_matrix.triage.report.writeup import COMMENT_FILE, write_extras
 from tvm_matrix.triage.search.trials import Budget, Trial, is_failure, on_its_draw, record_of
 from tvm_matrix.triage.subject.forms import Brought
-from tvm_matrix.triage.subject.loading import Subject, second_opinion
+from tvm_matrix.triage.subject.loading import Subject
 from tvm_matrix.triage.subject.scripts import source_of
 from tvm_matrix.triage.timed_rows import with_timings
 
@@ -120,8 +120,7 @@ class _Session:
         self.remarks += remarks
         if self.extras.variants and not any(row.subject.specimen for row in rows):
             self.remarks.append(f"No variant was tried, because {item.title} gave no ONNX model.")
-        doubts = [self._doubt(row) for row in rows]
-        parts = [record_of(self.lab, row.trials, doubt) for row, doubt in zip(rows, doubts, strict=True)]
+        parts = [record_of(self.lab, row.trials) for row in rows]
         own = _joined(parts)
         is_first = not self.record.cases
         self.record = _joined([self.record, own])
@@ -133,10 +132,10 @@ class _Session:
             sentence = verdict_sentence(report_of(own).results, self.lacking)
             self.progress.say(f"{item.title}: " * (len(self.question.brought) > 1) + sentence)
         self._write_report(is_first)
-        for index, (row, doubt, part) in enumerate(zip(rows, doubts, parts, strict=True)):
+        for index, (row, part) in enumerate(zip(rows, parts, strict=True)):
             sharers = files_left - 1 + sum(map(_has_nodes_to_find, rows[index:]))
             alone = len(rows) == len(self.question.brought) == 1
-            self._look_into(row, doubt, report_of(part).results, self.seconds_left / max(sharers, 1), alone)
+            self._look_into(row, report_of(part).results, self.seconds_left / max(sharers, 1), alone)
         if self.extras.save:
             self._save(rows, self.extras.save)
 
@@ -156,10 +155,6 @@ class _Session:
             results, sentence, tuple(remarks), tuple(self.files), tuple(self.printed), tuple(left_out)
         )
 
-    def _doubt(self, row: Row) -> str | None:
-        differs = any(trial.cell.mismatch for trial in row.trials)
-        return second_opinion(self.helper, row.subject) if differs else None
-
     def _write_report(self, is_first: bool) -> None:
         if self.extras.out and is_first:
             write_report(self.extras.out, report_of(self.record), "try", self.question.sources)
@@ -167,11 +162,11 @@ class _Session:
             with writing_to(self.extras.out, "try") as folder:
                 write_report_files(folder, report_of(self.record))
 
-    def _look_into(self, row: Row, doubt: str | None, results: Results, seconds: float, alone: bool) -> None:
+    def _look_into(self, row: Row, results: Results, seconds: float, alone: bool) -> None:
         subject, info, out = row.subject, row.subject.case.info, self.extras.out
         order = [cell.key for cell in results.cells]
         trials = sorted(row.trials, key=lambda trial: order.index(trial.cell.key))
-        remarks = [*subject.notes, *filter(None, [doubt]), *row_remarks(trials, self.record.builds)]
+        remarks = [*subject.notes, *row_remarks(trials, self.record.builds)]
         # Each of several cases has a folder, named as its id.
         folder = out and (out if alone else out / info.id)
         if subject.specimen:

@@ -4,7 +4,7 @@ import base64
 import io
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import jinja2
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tvm_matrix.judge.numeric import Tolerance
 from tvm_matrix.judge.outputs import tolerances
-from tvm_matrix.model import HOST_TARGET, TARGET_INFO, Lane, Noise, Tensor, Value
+from tvm_matrix.model import HOST_TARGET, TARGET_INFO, Draw, Lane, Noise, Tensor, Value
 from tvm_matrix.onnx_tools.onnx_weights import size_of
 from tvm_matrix.triage.report.excerpts import excerpt
 from tvm_matrix.triage.report.save import as_text
@@ -25,6 +25,8 @@ _MAX_EMBEDDED_BYTES = 2**16
 _LINE = 100
 # Past this nobody reads the lines, and Python is slow to join them.
 _MAX_WRAPPED = 100_000
+# The arrays that one output may match, each with the mask of its undefined places.
+Readings: TypeAlias = list[tuple[NDArray[Any], NDArray[Any] | None]]
 
 
 def reproducer_name(line: Lane) -> str:
@@ -62,8 +64,8 @@ def _render(
     model, inputs = subject.specimen
     expectation, large = subject.case.expectation, subject.case.program.weights is not None
     allowed = tolerances(expectation, expectation.noise)
-    outputs = [(n, array) for n, output in enumerate(expectation.outputs or ()) for array in _flat(output)]
-    expected = None if expectation.outputs is None else [array for _, array in outputs]
+    outputs = _accepted(expectation.draws[0]) if expectation.draws else []
+    expected = [array for _, readings in outputs for array, _ in readings]
     # What the simulator showed is for a card to confirm.
     real_target = TARGET_INFO[line.target].simulates or line.target
     frontend, target = f"frontends/{line.frontend}.py", f"targets/{real_target}.py"
@@ -72,19 +74,19 @@ def _render(
     wanted += [("arrays.py", "read_output")] * (not subject.case.info.invalid)
     imports, definitions = excerpt(wanted)
     imports |= {"import numpy as np", "import onnx", f"import tvm.{line.frontend}"}
-    if any(array.dtype.isbuiltin == 2 for array in (*inputs.values(), *(expected or ()))):
+    if any(array.dtype.isbuiltin == 2 for array in (*inputs.values(), *expected)):
         imports.add("import ml_dtypes  # installed with onnx")
     literals = {
         ascii(entry.name): _input_literal(inputs[entry.name], apart) for entry in subject.case.program.inputs
     }
-    wanted_literals = None if expected is None else [_array_literal(array, apart) for array in expected]
+    wanted_literals = [_readings_literal(readings, apart) for _, readings in outputs]
     embedded = None if large and model_file else _bytes_literal(model.SerializeToString(), "")
     imports |= (
         {"import base64"}
-        if "base64." in "".join([embedded or "", *literals.values(), *(wanted_literals or ())])
+        if "base64." in "".join([embedded or "", *literals.values(), *wanted_literals])
         else set()
     )
-    imports |= {"import ctypes"} if expected is not None else set()
+    imports |= {"import ctypes"} if expectation.draws else set()
     imports |= {"from pathlib import Path"} if apart or not embedded else set()
     imports |= {"import os"} if large and embedded and line.frontend != "relay" else set()
     template: jinja2.Template = jinja2.Template(
@@ -106,13 +108,43 @@ def _render(
         lowers_opset=bool(subject.case.program.least_opset),
         has_data=bool(apart),
         inputs=literals,
-        expected=wanted_literals,
-        allowed=[_allowance(allowed(number, array)) for number, array in outputs],
+        expected=wanted_literals if expectation.draws else None,
+        allowed=[
+            _allowance(allowed(number, readings[0][0] if readings else np.zeros(0)))
+            for number, readings in outputs
+        ],
         invalid=subject.case.info.invalid,
         architecture=cuda_arch * TARGET_INFO[line.target].compiles_cuda,
         imports=sorted(imports, key=lambda statement: statement.split()[1]),
         definitions=definitions,
     )
+
+
+def _accepted(draw: Draw) -> list[tuple[int, Readings]]:
+    """For each array that TVM returns, its output's number and its readings. With none, anything is right."""
+    found: list[tuple[int, Readings]] = []
+    for number, first in enumerate(draw.outputs):
+        every = [
+            (one.outputs[number], {p.output: p.mask for p in one.undefined}) for one in (draw, *draw.others)
+        ]
+        if any(number in masks and masks[number] is None for _, masks in every):
+            found.append((number, []))
+            continue
+        columns = [
+            [(array, to_array(mask) if (mask := masks.get(number)) else None) for array in _flat(value)]
+            for value, masks in every
+            if len(_flat(value)) == len(_flat(first))
+        ]
+        found += [(number, list(readings)) for readings in zip(*columns, strict=True)]
+    return found
+
+
+def _readings_literal(readings: Readings, apart: list[bytes] | None) -> str:
+    pairs = (
+        f"({_array_literal(array, apart)}, {None if mask is None else _array_literal(mask, apart)})"
+        for array, mask in readings
+    )
+    return f"[{', '.join(pairs)}]"
 
 
 def _allowance(tolerance: Tolerance) -> str:

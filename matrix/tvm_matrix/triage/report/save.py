@@ -25,7 +25,7 @@ from tvm_matrix.values import to_array, to_tensor
 
 _MAX_WRITTEN_OUT = 64
 _MAX_TEXT_MODEL_BYTES = 20_000
-_EXPECTED = '''"""The outputs of onnx's reference evaluator, because onnxruntime cannot run this model."""
+_EXPECTED = '''"""The outputs that ONNX stores with this test."""
 
 from pathlib import Path
 
@@ -44,6 +44,10 @@ def check_saveable(subject: Subject, folder: Path) -> None:
     if subject.specimen and size_of(subject.specimen.model) > MAX_MODEL_BYTES:
         raise BadInput(
             f"--save: a case's model has a limit of {MAX_MODEL_BYTES >> 30} GiB. Use reduce first."
+        )
+    if subject.specimen is None and subject.case.info.kind == "onnx":
+        raise BadInput(
+            "--save: not all of the test's inputs are tensors, and a case folder holds only those."
         )
     if subject.answer and subject.answer.status == "unknown":
         raise BadInput(
@@ -68,7 +72,7 @@ def save_case(subject: Subject, folder: Path, failure: Cell | None, report: str 
                 (draft / "script.py").write_bytes(subject.path.read_bytes())
             elif inputs := _write_model(draft, subject.specimen):
                 table["inputs"] = inputs
-            if subject.answer and subject.answer.outputs and subject.answer.reason:
+            if subject.answer and subject.answer.outputs and subject.answer.given:
                 _write_expected(draft, subject.answer.outputs)
             (draft / CASE_FILE).write_text(tomli_w.dumps(table), encoding="utf-8")
             draft.replace(folder)
@@ -140,7 +144,7 @@ def _input_table(folder: Path, file: str, array: NDArray[Any]) -> dict[str, Any]
 def _write_expected(folder: Path, outputs: Sequence[Value]) -> None:
     tensors = [to_array(output) for output in outputs if isinstance(output, Tensor)]
     if len(tensors) != len(outputs):
-        raise BadInput("--save: onnxruntime cannot run the model, and not all its outputs are tensors")
+        raise BadInput("--save: not all of the test's outputs are tensors")
     for number, array in enumerate(tensors):
         _write_array(folder / f"expected-{number}.npy", array)
     source = _EXPECTED.format(dtypes=[array.dtype.name for array in tensors])

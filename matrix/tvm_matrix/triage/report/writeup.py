@@ -34,7 +34,8 @@ def make_reproducers(
     What is too large for a script is written to the `folder` that the scripts are for.
     """
     if subject.specimen is None:
-        return {"reproduce_script.py": read_text(subject.path)}, []
+        is_model = subject.case.info.kind == "onnx"
+        return {} if is_model else {"reproduce_script.py": read_text(subject.path)}, []
     builds = {build.id: build for build in results.builds}
     scripts, remarks = {}, []
     for line, trial in {trial.cell.lane: trial for trial in trials if is_failure(trial.cell)}.items():

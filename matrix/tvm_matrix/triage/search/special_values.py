@@ -63,7 +63,7 @@ def _case(helper: Isolated, subject: Subject, specimen: Specimen) -> tuple[list[
             specimen.model, specimen.inputs | {name: _with(kind, a) for name, a in floats.items()}
         )
         with contextlib.suppress(BadInput):
-            if (answer := ask(helper, draw)).outputs:
+            if (answer := ask(helper, draw)).outputs and not (answer.may_refuse or answer.doubtful_inputs):
                 draws[kind] = draw, answer
     if not draws:
         return None
@@ -101,7 +101,12 @@ def _remarks(kinds: list[str], trial: Trial) -> Iterator[str]:
         elif decision.outcome == "pass":
             alike.append(kind)
         else:
-            yield f"with {kind} among the inputs, rounding alone decides the outputs"
+            cause = (
+                "ONNX defines no output"
+                if case.expectation.undefined
+                else "rounding alone decides the outputs"
+            )
+            yield f"with {kind} among the inputs, {cause}"
     if alike:
         yield f"with {_listed(alike)} among the inputs, it agrees with the oracle"
 

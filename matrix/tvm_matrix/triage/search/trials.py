@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from tvm_matrix.files import digest
 from tvm_matrix.judge.cells import judge_cell
-from tvm_matrix.judge.numeric import mismatches
 from tvm_matrix.judge.outputs import tolerances
+from tvm_matrix.judge.readings import draw_mismatches
 from tvm_matrix.model import FAILURES, Case, Cell, Observation, Record
 from tvm_matrix.onnx_tools.graphs import Specimen
 from tvm_matrix.onnx_tools.isolated import Isolated
@@ -51,15 +51,14 @@ def run_tasks(lab: Lab, tasks: list[Task]) -> list[Trial]:
     return [judged(lab, task, observed[task.key]) for task in tasks]
 
 
-def record_of(lab: Lab, trials: Sequence[Trial], note: str | None = None) -> Record:
-    """`note` takes the place of the cases' own."""
+def record_of(lab: Lab, trials: Sequence[Trial]) -> Record:
     cases = {trial.case.info.id: trial.case for trial in trials}
     handed = {key: wanted for trial in trials for key, wanted in trial.case.expectation.handed.items()}
     invalid = tuple(sorted({key for trial in trials for key in trial.case.expectation.invalid_handed}))
     of_scripts = {"handed": handed, "invalid_handed": invalid}
     return Record(
         builds={trial.cell.build: lab.build_info(trial.cell.build) for trial in trials},
-        cases={name: case.with_info(note=note or case.info.note).info for name, case in cases.items()},
+        cases={name: case.info for name, case in cases.items()},
         expectations={
             name: case.expectation.model_copy(update=of_scripts if case.info.kind == "script" else {})
             for name, case in cases.items()
@@ -87,8 +86,8 @@ def on_its_draw(subject: Subject, trial: Trial) -> tuple[Subject, Trial]:
 
 def one_draw(case: Case, seen: Observation, number: int) -> tuple[Case, Observation]:
     program, expectation = case.program, case.expectation
-    draw = expectation.further[number - 1] if number else expectation
-    expectation = expectation.model_copy(update={"outputs": draw.outputs, "noise": draw.noise, "further": ()})
+    if expectation.draws:
+        expectation = expectation.with_draws(expectation.draws[number])
     inputs = (program.inputs, *program.further_inputs)[number]
     case = with_program(case, inputs=inputs, further_inputs=()).model_copy(
         update={"expectation": expectation}
@@ -108,13 +107,18 @@ class Bench:
     def run(self, specimen: Specimen, answer: Answer | None = None) -> Trial:
         """Judged against the oracle."""
         self.budget.check()
-        return self._observe(self._case(specimen, answer or ask(self.helper, specimen)))
+        return self._observe(self._case(specimen, answer or self._ask(specimen)))
 
     def attempt(self, specimen: Specimen) -> Trial:
         """Unjudged, and only as far as the stage of the failure. That needs no oracle."""
         self.budget.check()
         case, stage = self._case(specimen, Answer("unknown", reason="Not asked.")), self.failure.cell.stage
         return self._observe(with_program(case, until=stage) if stage in ("import", "compile") else case)
+
+    def _ask(self, specimen: Specimen) -> Answer:
+        """The subject keeps its own answer, which may have come with it."""
+        own = self.subject.answer if specimen is self.subject.specimen else None
+        return own or ask(self.helper, specimen)
 
     def _case(self, specimen: Specimen, answer: Answer) -> Case:
         case = case_of(self.helper, self.subject.case.info.id, self.subject.table, specimen, answer)
@@ -128,7 +132,7 @@ class Bench:
         self.budget.check()
         key = digest(specimen.model.SerializeToString(), *(a.tobytes() for a in specimen.inputs.values()))
         if key not in self._verdicts:
-            answer = ask(self.helper, specimen) if specimen.outputs else None
+            answer = self._ask(specimen) if specimen.outputs else None
             self._verdicts[key] = bool(
                 answer and self._as_valid(answer) and self.is_same(self.run(specimen, answer), self.failure)
             )
@@ -171,7 +175,7 @@ class Bench:
             return {}
         if len(actual) != len(expectation.outputs):
             return {0: "count"}
-        found = mismatches(expectation.outputs, actual, tolerances(expectation, expectation.noise))
+        found = draw_mismatches(expectation.draws[0], actual, tolerances(expectation, expectation.noise))
         # A cut changes how far off the values are, and so whether that looks like rounding.
         return {mismatch.output: mismatch.aspect.replace("rounding", "values") for mismatch in found}
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import onnx
 
 from tvm_matrix.files import cache_folder
-from tvm_matrix.judge.numeric import mismatches
 from tvm_matrix.judge.outputs import tolerances
+from tvm_matrix.judge.readings import draw_mismatches
 from tvm_matrix.model import Case
 from tvm_matrix.onnx_tools.allowed_values import is_setting
 from tvm_matrix.onnx_tools.graphs import (
@@ -21,8 +21,8 @@ from tvm_matrix.onnx_tools.graphs import (
 )
 from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
 from tvm_matrix.onnx_tools.onnx_models import all_nodes, fed_inputs, load_detached, with_constants
-from tvm_matrix.onnx_tools.opsets import for_older_builds
-from tvm_matrix.onnx_tools.oracle import ask, convert_opset
+from tvm_matrix.onnx_tools.opsets import convert_opset, for_older_builds
+from tvm_matrix.onnx_tools.oracle import ask
 from tvm_matrix.triage.subject.loading import Subject, case_of
 
 # Where many operators changed: axes became inputs in 13 and 18.
@@ -51,7 +51,7 @@ def variants_of(
         answer = ask(helper, specimen)
         if expectation.outputs is None:
             answer = subject.answer or answer
-        elif not answer.outputs or any(mismatches(expectation.outputs, answer.outputs, allowed)):
+        elif not answer.outputs or draw_mismatches(expectation.draws[0], answer.outputs, allowed):
             continue
         draws = (
             Specimen(specimen.model, {key: draw.inputs[key] for key in specimen.inputs})

@@ -13,6 +13,7 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from tvm_matrix.errors import BadInput
+from tvm_matrix.model import Case
 from tvm_matrix.suites.freeze import read_source
 from tvm_matrix.triage.subject import archives, from_conformance, issue_text, model_text, other_files
 from tvm_matrix.triage.subject.script_source import imported_modules, is_module, mentions
@@ -38,6 +39,8 @@ class Brought(NamedTuple):
     # It came in an archive, all of whose files go with it.
     packed: bool = False
     inputs: Path | None = None
+    # The case of the conformance suite that it was written from.
+    test: Case | None = None
 
 
 class Forms:
@@ -62,9 +65,9 @@ class Forms:
         if path.is_dir():
             return self._folder(path, nesting)
         if from_conformance.is_test_id(path):
-            model = self._new(path, ".onnx")
-            inputs = from_conformance.write_test(path.as_posix(), model)
-            return [_brought("model", model, path)._replace(inputs=inputs)]
+            test, model = from_conformance.find_test(path.as_posix()), self._new(path, ".onnx")
+            inputs = from_conformance.write_test(test, model)
+            return [_brought("model", model, path)._replace(inputs=inputs, test=test)]
         if not path.is_file():
             hint = " Save the issue's text in a .md file." * str(path).startswith(("http:", "https:"))
             raise BadInput(

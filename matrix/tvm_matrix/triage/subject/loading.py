@@ -9,13 +9,13 @@ import onnx
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.files import digest
-from tvm_matrix.model import Case, Draw
+from tvm_matrix.model import Case
 from tvm_matrix.onnx_tools.graphs import Specimen, with_concrete_shapes
 from tvm_matrix.onnx_tools.inputs import complete_inputs, second_draw
 from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
 from tvm_matrix.onnx_tools.onnx_models import all_nodes, frozen_inputs, load_detached
 from tvm_matrix.onnx_tools.onnx_weights import size_of
-from tvm_matrix.onnx_tools.oracle import Answer
+from tvm_matrix.onnx_tools.oracle import Answer, answered
 from tvm_matrix.runner.settings import DEFAULT_SECONDS
 from tvm_matrix.suites.case_file import CaseFile
 from tvm_matrix.triage.subject.forms import case_name
@@ -32,7 +32,7 @@ class Subject:
     table: CaseFile
     # What the user should know about how it is judged.
     notes: tuple[str, ...] = ()
-    # Both None for a script.
+    # Both None for a script, and for a conformance test whose inputs are not all tensors.
     specimen: Specimen | None = None
     answer: Answer | None = None
     # `path` is in a folder that goes when the command ends.
@@ -75,8 +75,6 @@ def load_onnx(
         notes.append(f"The program is invalid, so TVM passes by refusing it. {answer.reason}")
     elif answer.status == "unknown":
         notes.append(f"There is no oracle, so no cell can be pass or wrong. {answer.reason}")
-    elif answer.reason:
-        notes.append(f"Judged by onnx's reference evaluator, because {answer.reason}")
     loose = _loose_tolerance(model)
     if loose and None in (rtol, atol):
         notes.append(f"The model computes in 16-bit floats, so --rtol and --atol default to {loose:g}.")
@@ -93,6 +91,7 @@ def load_onnx(
         | {name: value for name, value in limits.items() if value is not None}
     )
     case = case_of(helper, f"try/{case_name(path)}", table, specimen, answer, further)
+    notes += filter(None, [case.info.note])
     return Subject(path, case, table, tuple(notes), specimen, answer, static=static, further=further)
 
 
@@ -105,48 +104,26 @@ def case_of(
     further: Sequence[tuple[Specimen, Answer]] = (),
 ) -> Case:
     table = table.model_copy(update={"expect": "reject" if answer.status == "invalid" else "match"})
-    case: Case = helper.call(
-        "tvm_matrix.suites.freeze:onnx_case", case_id, table, *specimen, answer.outputs or ()
-    )
+    case: Case = helper.call("tvm_matrix.suites.freeze:model_case", case_id, table, *specimen)
     draws = [specimen.inputs, *(other.inputs for other, _ in further)]
+    answers = [answer, *(said for _, said in further)]
     noise = [None] * len(draws)
-    if table.follows_noise and answer.outputs and not answer.reason:
+    if table.follows_noise and all(said.has_noise for said in answers):
         with contextlib.suppress(OracleDied):
             noise = helper.call(
                 "tvm_matrix.onnx_tools.noise:measure_noise", specimen.model, draws, table.rtol
             )
-    expectation: dict[str, object] = {"outputs": answer.outputs, "noise": noise[0]}
     if further:
-        expectation["further"] = tuple(
-            Draw(outputs=said.outputs or (), noise=own)
-            for (_, said), own in zip(further, noise[1:], strict=True)
-        )
         case = with_program(
             case, further_inputs=tuple(frozen_inputs(specimen.model, draw) for draw in draws[1:])
         )
-    if answer.status == "unknown":
-        expectation |= {"no_oracle": answer.reason, "doubtful_inputs": answer.at_run}
-    note = f"Judged by onnx's reference evaluator, because {answer.reason}"
-    return case.model_copy(
-        update={
-            "expectation": case.expectation.model_copy(update=expectation),
-            "info": case.info.model_copy(update={"note": note if answer.outputs and answer.reason else None}),
-        }
-    )
+    return answered(case, answers, noise)
 
 
 def with_program(case: Case, **fields: object) -> Case:
     program = case.program.model_copy(update=fields)
     changed = program.model_dump_json(include=set(fields)).encode()
     return case.model_copy(update={"program": program}).with_info(digest=digest(case.info.digest, changed))
-
-
-def second_opinion(helper: Isolated, subject: Subject) -> str | None:
-    """A note if onnx's reference evaluator disagrees with onnxruntime. Slow, so ask only if it matters."""
-    if not (subject.specimen and subject.answer and subject.answer.outputs) or subject.answer.reason:
-        return None
-    case: Case = helper.call("tvm_matrix.suites.freeze:onnx_case", "try/-", subject.table, *subject.specimen)
-    return case.info.note
 
 
 def _loose_tolerance(model: onnx.ModelProto) -> float | None:

@@ -6,9 +6,10 @@ namespace sim {
 namespace {
 
 constexpr const char* kind_names[] = {
-    "launch-limit",       "impossible-size",  "out-of-bounds",  "misaligned",    "invalid-copy", "trap",
-    "assertion",          "unsupported",      "too-slow",       "out-of-memory", "race",         "warp-race",
-    "uninitialised-read", "division-by-zero", "divergent-sync", "absent-lane",   "approximate",
+    "launch-limit", "impossible-size", "out-of-bounds",      "misaligned",       "invalid-copy",
+    "trap",         "assertion",       "unsupported",        "too-slow",         "out-of-memory",
+    "race",         "warp-race",       "uninitialised-read", "division-by-zero", "divergent-sync",
+    "absent-lane",  "approximate",     "large-angle",
 };
 
 const char* category_of(Kind kind) {

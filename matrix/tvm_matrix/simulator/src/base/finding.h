@@ -30,6 +30,7 @@ enum class Kind : u8 {
   divergent_sync,
   absent_lane,
   approximate,
+  large_angle,
 };
 
 struct Access {

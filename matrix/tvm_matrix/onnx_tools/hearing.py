@@ -1,0 +1,135 @@
+"""Hears the oracles on one step, and decides which of them have a say."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import onnx
+
+from tvm_matrix.judge.numeric import errors, is_float, magnitudes
+from tvm_matrix.onnx_tools.disagreements import POOLS, Disagreement, disagreement_on
+from tvm_matrix.onnx_tools.graphs import operators_within
+from tvm_matrix.onnx_tools.runtimes import OracleRefused
+from tvm_matrix.onnx_tools.steps import Results, Step
+
+Side: TypeAlias = Literal["onnxruntime", "reference", "inference"]
+_NAMES: dict[Side, str] = {"reference": "onnx's reference evaluator", "inference": "ONNX's shape inference"}
+# The reference evaluator is asked for a second opinion on up to this many values in one tensor.
+_MAX_VALUES = 2**20
+# It computes these in Python loops, which are slow for far fewer.
+_LOOPED = {*POOLS, "ConvTranspose", "DeformConv", "GridSample", "RoiAlign", "Resize", "LRN", "Col2Im", "STFT"}
+_MAX_LOOPED_VALUES = 2**13
+
+
+class Stuck(Exception):
+    """No oracle that has a say can compute a step."""
+
+
+@dataclass
+class Hearing:
+    """Gives the results of each step of one walk, and keeps what the oracles disagreed on."""
+
+    # Whose results are taken where a disagreement is unsettled. None asks for no second opinion.
+    side: Side | None
+    # The sentences on each step where onnxruntime is wrong, and on each that is unsettled.
+    corrections: dict[str, None] = field(default_factory=dict)
+    unsettled: dict[str, None] = field(default_factory=dict)
+    dissenters: set[Side] = field(default_factory=set)
+
+    def results_of(self, step: Step, doubtful: bool) -> Results:
+        """`doubtful` says that some results are undefined, so that a difference there would mean nothing."""
+        row = disagreement_on(step)
+        if row and row.right:
+            return self._settled(step, row)
+        results = step.by_onnxruntime()
+        if results is None:
+            # A body may hold an operator on which the reference evaluator has no say.
+            has_body = operators_within(step.node) != {step.node.op_type}
+            results = row.other(step) if row and row.other else None if has_body else step.by_reference()
+            if results is None:
+                raise Stuck(f"no oracle can compute {step.node.op_type}")
+        elif self.side and not doubtful:
+            for side, other in _second_opinions(step, row, results).items():
+                self.dissenters.add(side)
+                known = f"ONNX does not settle {step.node.op_type} here, so either reading passes."
+                unknown = (
+                    f"onnxruntime and {_NAMES[side]} disagree on {step.node.op_type}. "
+                    "That is unsettled, so either passes."
+                )
+                self.unsettled[f"{known} {row.reason}" if row else unknown] = None
+                results = other if side == self.side else results
+        return results
+
+    def _settled(self, step: Step, row: Disagreement) -> Results:
+        assert row.right
+        if (results := row.right(step)) is None:
+            raise Stuck(f"no oracle that has a say can compute {step.operator}")
+        if row.right is not Step.by_onnxruntime_in_float32:
+            try:
+                theirs = step.by_onnxruntime()
+            except OracleRefused:
+                theirs = []
+            if theirs is not None and not agree(results, theirs):
+                said = f"onnxruntime departs from ONNX's text on {step.operator}, so the text is followed."
+                self.corrections[f"{said} {row.reason}"] = None
+        return results
+
+
+def agree(first: Any, second: Any) -> bool:
+    """Whether two results, or lists of them, are the same but for rounding."""
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(agree, first, second))
+    if not isinstance(first, np.ndarray) or not isinstance(second, np.ndarray):
+        return first is second
+    if first.shape != second.shape:
+        return False
+    if not is_float(first):
+        return bool(np.array_equal(first, second))
+    rtol, atol = (1e-4, 1e-5) if first.itemsize > 2 else (1e-2, 1e-2)
+    sizes = magnitudes(first)
+    return bool(np.all(errors(first, second) <= rtol * sizes + atol * sizes.max(initial=0)))
+
+
+def _second_opinions(step: Step, row: Disagreement | None, results: Results) -> dict[Side, Results]:
+    """Those that differ from onnxruntime's results."""
+    opinions: dict[Side, Results | None] = {}
+    if row and row.other:
+        opinions["reference"] = row.other(step)
+    elif _suits_the_reference(step, results):
+        theirs = step.by_reference()
+        # It computes formulas as they are written, so that they overflow on the way to a finite result.
+        overflowed = _is_finite([*step.values.values(), *results]) and not _is_finite(theirs or [])
+        opinions["reference"] = None if overflowed else theirs
+    if row is None or row.inferred_shape_has_a_say:
+        keeps_values = step.operator in POOLS
+        opinions["inference"] = [
+            _in_inferred_shape(result, inferred, keeps_values)
+            for result, inferred in zip(results, step.inferred, strict=True)
+        ]
+    return {side: other for side, other in opinions.items() if other and not agree(results, other)}
+
+
+def _suits_the_reference(step: Step, results: Results) -> bool:
+    limit = _MAX_LOOPED_VALUES if step.operator in _LOOPED else _MAX_VALUES
+    tensors = [*step.values.values(), *results]
+    small = all(isinstance(tensor, np.ndarray) and tensor.size <= limit for tensor in tensors)
+    return small and operators_within(step.node) == {step.operator}
+
+
+def _is_finite(arrays: Results) -> bool:
+    return all(
+        np.isfinite(array).all() for array in arrays if isinstance(array, np.ndarray) and is_float(array)
+    )
+
+
+def _in_inferred_shape(result: Any, inferred: onnx.TypeProto, keeps_values: bool) -> Any:
+    """The result if it has the inferred shape, or else an array of that shape with unknown values masked."""
+    tensor = inferred.tensor_type
+    shape = tuple(dim.dim_value if dim.HasField("dim_value") else -1 for dim in tensor.shape.dim)
+    if not tensor.HasField("shape") or min(shape, default=0) < 0 or np.shape(result) == shape:
+        return result
+    other = np.ma.MaskedArray(np.zeros(shape, result.dtype), True)
+    if keeps_values:
+        shared = tuple(slice(min(sizes)) for sizes in zip(shape, result.shape, strict=True))
+        other[shared] = result[shared]
+    return other
