@@ -61,7 +61,9 @@ def recurrent():
 
 def grouped():
     weights = f4([1, 2, 3, 4, 5, 6, 7, 8]).reshape(4, 2, 1)
-    return step_of("ConvTranspose<group=2>", f4([1, 10, 100, 1000]).reshape(1, 4, 1), weights)
+    return step_of(
+        "ConvTranspose<group=2>", f4([1, 10, 100, 1000]).reshape(1, 4, 1), weights, f4([1, 2, 3, 4])
+    )
 
 
 DILATED = 'kernel_shape=[2], dilations=[3], auto_pad="SAME_{}"'
@@ -81,7 +83,7 @@ SETTLED = [
     (step_of("Softmax", np.zeros((1, 2, 2), f4), opset=11), np.full((1, 2, 2), 0.25, f4)),
     (step_of("BatchNormalization", f4([[1], [3]]), *f4([[1], [0], [0], [1]]), opset=9), f4([[1], [3]])),
     (recurrent(), np.full((1, 1, 1, 1), np.tanh(0.5), f4)),
-    (grouped(), f4([31, 42, 7500, 8600]).reshape(1, 4, 1)),
+    (grouped(), f4([32, 44, 7503, 8604]).reshape(1, 4, 1)),
 ]
 
 
@@ -98,7 +100,7 @@ def test_a_settled_disagreement_leaves_only_the_right_answer_a_say(step, right):
 UNSETTLED = [
     (step_of("ReduceMax", f4([1, np.nan, 2])), f4([2]), f4([np.nan]), f4([1])),
     (
-        step_of('MaxPool<kernel_shape=[1], strides=[5], auto_pad="SAME_UPPER">', ROW),
+        step_of('AveragePool<kernel_shape=[1], strides=[5], auto_pad="SAME_UPPER">', ROW),
         f4([[[1]]]),
         None,
         f4([[[3]]]),
@@ -135,13 +137,19 @@ def test_where_it_is_unsettled_either_oracle_is_right_and_the_case_says_so(step,
     assert "settle" in case.info.note and step.operator in case.info.note
 
 
+def test_a_pool_that_onnxruntime_refuses_for_its_negative_padding_is_judged_by_its_shape():
+    case = case_of_step(step_of('MaxPool<kernel_shape=[1], strides=[5], auto_pad="SAME_UPPER">', ROW))
+    assert (outcome(case, f4([[[1]]])), outcome(case, f4([[[1, 3]]]))) == ("not-run", "wrong")
+
+
 def test_every_row_of_the_table_is_tried_above():
     assert {disagreement_on(row[0]) for row in (*SETTLED, *UNSETTLED)} - {None} == set(DISAGREEMENTS)
 
 
 def test_a_model_may_need_one_oracle_for_one_node_and_the_other_for_the_next():
     pool = f"p = MaxPool<{DILATED.format('UPPER')}>(x)"
-    body = f"(float[1,1,5] x) => (float[1,5,1] y) {{ {pool} s = Add(p, x) t = Transpose<perm=[0,2,1]>(s) y = Hardmax(t) }}"
+    body = f"""(float[1,1,5] x) => (float[1,5,1] y) {{
+        {pool} s = Add(p, x) t = Transpose<perm=[0,2,1]>(s) y = Hardmax(t) }}"""
     case = case_of(body, 12, x=ROW)
     assert outcome(case, f4([0, 1, 0, 0, 0]).reshape(1, 5, 1)) == "pass"
     assert outcome(case, np.ones((1, 5, 1), f4)) == "wrong"
@@ -195,7 +203,8 @@ def test_every_undefined_kind_is_tried_above():
 
 
 BRANCH = "g () => (int32[2,2] r) { r = Cast<to=6>(x) }"
-TRIP = "g (int64 n, bool c, float[2,2] s) => (bool d, float[2,2] t, int32[2,2] r) { d = Identity(c) t = Identity(s) r = Cast<to=6>(s) }"
+TRIP = """g (int64 trip, bool on, float[2,2] s) => (bool d, float[2,2] t, int32[2,2] r) {
+    d = Identity(on) t = Identity(s) r = Cast<to=6>(s) }"""
 
 
 @pytest.mark.parametrize(
@@ -209,7 +218,7 @@ TRIP = "g (int64 n, bool c, float[2,2] s) => (bool d, float[2,2] t, int32[2,2] r
         ("y = Shape(i)", None),
         ("y = MatMul(i, k)", [1, 1, 1, 1]),
         (f"c = Cast<to=9>(one) y = If<then_branch={BRANCH}, else_branch={BRANCH}>(c)", [0, 1, 0, 0]),
-        (f"c = Cast<to=9>(one) z, y = Loop<body={TRIP}>(one, c, x)", [0, 1, 0, 0]),
+        (f"n = Squeeze(one) c = Cast<to=9>(n) z, y = Loop<body={TRIP}>(n, c, x)", [0, 1, 0, 0]),
         (
             "y = Scan<num_scan_inputs=1, body=g (float[2] s) => (int32[2] r) { r = Cast<to=6>(s) }>(x)",
             [0, 1, 0, 0],

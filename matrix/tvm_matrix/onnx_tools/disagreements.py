@@ -161,7 +161,7 @@ DISAGREEMENTS = (
     Disagreement(
         ("ConvTranspose",),
         lambda step: step.attribute("group", 1) > 1,
-        "Each group is a ConvTranspose of its own channels. The reference evaluator mixes them up.",
+        "Each group has its own weights and biases. The reference evaluator may take those of another.",
         _ONNXRUNTIME,
     ),
     Disagreement(

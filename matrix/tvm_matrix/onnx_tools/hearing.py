@@ -41,7 +41,14 @@ class Hearing:
         row = disagreement_on(step)
         if row and row.right:
             return self._settled(step, row)
-        results = step.by_onnxruntime()
+        try:
+            results = step.by_onnxruntime()
+        except OracleRefused:
+            if not (row and row.other and (results := row.other(step))):
+                raise
+            # With one reading missing, only the shape is known.
+            self.corrections[f"Only the shape of {step.operator} is judged here. {row.reason}"] = None
+            return [np.ma.MaskedArray(result, True) for result in results]
         if results is None:
             # A body may hold an operator on which the reference evaluator has no say.
             has_body = operators_within(step.node) != {step.node.op_type}

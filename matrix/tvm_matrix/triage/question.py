@@ -19,8 +19,7 @@ from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
 from tvm_matrix.temporary import temporary_folder
 from tvm_matrix.triage.subject.forms import Brought, Forms
-from tvm_matrix.triage.subject.from_conformance import subject_of_test
-from tvm_matrix.triage.subject.loading import Subject, load_onnx
+from tvm_matrix.triage.subject.loading import Subject, load_onnx, subject_of_test
 from tvm_matrix.triage.subject.scripts import load_module, load_script
 from tvm_matrix.triage.subject.supplied_inputs import dims_known_to
 

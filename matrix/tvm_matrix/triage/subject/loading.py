@@ -9,17 +9,18 @@ import onnx
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.files import digest
-from tvm_matrix.model import Case
+from tvm_matrix.model import Case, Tensor
 from tvm_matrix.onnx_tools.graphs import Specimen, with_concrete_shapes
 from tvm_matrix.onnx_tools.inputs import complete_inputs, second_draw
 from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
-from tvm_matrix.onnx_tools.onnx_models import all_nodes, frozen_inputs, load_detached
+from tvm_matrix.onnx_tools.onnx_models import all_nodes, frozen_inputs, load_detached, load_model
 from tvm_matrix.onnx_tools.onnx_weights import size_of
 from tvm_matrix.onnx_tools.oracle import Answer, answered
 from tvm_matrix.runner.settings import DEFAULT_SECONDS
 from tvm_matrix.suites.case_file import CaseFile
 from tvm_matrix.triage.subject.forms import case_name
 from tvm_matrix.triage.subject.supplied_inputs import read_dims, read_inputs
+from tvm_matrix.values import to_array
 
 # A model that computes in a short float cannot meet the default tolerances.
 _LOOSE_TOLERANCES = {onnx.TensorProto.BFLOAT16: 5e-2, onnx.TensorProto.FLOAT16: 1e-2}
@@ -93,6 +94,27 @@ def load_onnx(
     case = case_of(helper, f"try/{case_name(path)}", table, specimen, answer, further)
     notes += filter(None, [case.info.note])
     return Subject(path, case, table, tuple(notes), specimen, answer, static=static, further=further)
+
+
+def subject_of_test(test: Case, model: Path, rtol: float | None, atol: float | None) -> Subject:
+    """A conformance test as `run` has it, so that it gets the same verdict unless a tolerance is given."""
+    limits = {
+        "rtol": test.expectation.rtol if rtol is None else rtol,
+        "atol": test.expectation.atol if atol is None else atol,
+    }
+    case = test.model_copy(update={"expectation": test.expectation.model_copy(update=limits)})
+    # It is no longer part of the suite, whose scores are by edition.
+    case = case.with_info(suite="try", edition=None)
+    table = CaseFile.model_validate({"title": test.info.title, **limits})
+    notes = ("Judged by the outputs that ONNX stores with the test.", *filter(None, [test.info.note]))
+    inputs = {
+        entry.name: to_array(entry.value) for entry in test.program.inputs if isinstance(entry.value, Tensor)
+    }
+    if len(inputs) < len(test.program.inputs):
+        unexamined = "Not all of its inputs are tensors, so it gets no search for a node and no reproducer."
+        return Subject(model, case, table, (*notes, unexamined), temporary=True)
+    answer = Answer("valid", test.expectation.outputs, given=True)
+    return Subject(model, case, table, notes, Specimen(load_model(model), inputs), answer, temporary=True)
 
 
 def case_of(
