@@ -33,7 +33,7 @@ def step_of(call, *operands, opset=19, results="y"):
     for name, array in values.items():
         code = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
         model.graph.input.append(onnx.helper.make_tensor_value_info(name, code, array.shape))
-    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in model.graph.node[0].output)
+    model.graph.output.extend(onnx.ValueInfoProto(name=name) for name in model.graph.node[0].output if name)
     return Step(model.graph.node[0], values, model)
 
 
@@ -98,6 +98,12 @@ def test_a_settled_disagreement_leaves_only_the_right_answer_a_say(step, right):
 
 
 UNSETTLED = [
+    (
+        step_of("AveragePool<kernel_shape=[2], strides=[2], ceil_mode=1, count_include_pad=1>", ROW),
+        f4([[[3, 3, 3]]]),
+        f4([[[3, 3, 1.5]]]),
+        f4([[[3, 3, 0]]]),
+    ),
     (step_of("ReduceMax", f4([1, np.nan, 2])), f4([2]), f4([np.nan]), f4([1])),
     (
         step_of('AveragePool<kernel_shape=[1], strides=[5], auto_pad="SAME_UPPER">', ROW),
@@ -142,8 +148,24 @@ def test_a_pool_that_onnxruntime_refuses_for_its_negative_padding_is_judged_by_i
     assert (outcome(case, f4([[[1]]])), outcome(case, f4([[[1, 3]]]))) == ("not-run", "wrong")
 
 
+SCORES = step_of(
+    "Attention<is_causal=1, qk_matmul_output_mode=2>",
+    *np.zeros((3, 1, 1, 2, 1), f4),
+    opset=23,
+    results='y, "", "", scores',
+)
+
+
+def test_a_masked_attention_score_may_be_minus_infinity():
+    case, mixed = case_of_step(SCORES), np.zeros((1, 1, 2, 1), f4)
+    assert outcome(case, mixed, f4([[[[0, -np.inf], [0, 0]]]])) == "pass"
+    assert outcome(case, mixed, f4([[[[0, 0], [0, 0]]]])) == "wrong"
+
+
 def test_every_row_of_the_table_is_tried_above():
-    assert {disagreement_on(row[0]) for row in (*SETTLED, *UNSETTLED)} - {None} == set(DISAGREEMENTS)
+    assert {disagreement_on(row[0]) for row in (*SETTLED, *UNSETTLED, [SCORES])} - {None} == set(
+        DISAGREEMENTS
+    )
 
 
 def test_a_model_may_need_one_oracle_for_one_node_and_the_other_for_the_next():
@@ -185,6 +207,11 @@ def test_what_is_undefined_is_not_judged_and_the_rest_is(step, places):
     if places != ALL:
         first[-1] = 64
         assert outcome(case, first, *rest) == "wrong"
+
+
+def test_a_stray_defined_value_can_be_wrong_but_makes_no_pass():
+    case = case_of_step(step_of("Cast<to=6>", f4([1e12] * 15 + [7])))
+    assert [outcome(case, np.full(16, value, i4)) for value in (7, 8)] == ["not-run", "wrong"]
 
 
 REPEATED = step_of("Slice", f4([1, 2]), i8([0, 0]), i8([1, 2]), i8([0, -1]))

@@ -43,7 +43,10 @@ def test_a_case_under_run_has_the_same_oracle(tmp_path):
     (folder := tmp_path / "mine" / "pool").mkdir(parents=True)
     shutil.copyfile(VERDICTS / "maxpool-same-dilated.onnxtxt", folder / "model.onnxtxt")
     (folder / "case.toml").write_text('title = "A dilated pool"')
-    assert cell_of(run(tvm=RELAX_BUILD, cases=folder.parent, target="cpu", **LOCAL)).outcome == "pass"
+    assert (
+        cell_of(run(tvm=RELAX_BUILD, cases=folder.parent, suite="mine", target="cpu", **LOCAL)).outcome
+        == "pass"
+    )
 
 
 def test_the_node_at_fault_is_not_one_that_only_onnxruntime_gets_wrong(tmp_path):
@@ -73,7 +76,7 @@ def test_a_conformance_test_has_one_verdict(test):
     case = f"conformance/{test}"
     cells = run(tvm=RELAX_BUILD, suite="conformance", keyword=case, target="cpu", **LOCAL).cells
     [in_run] = [cell for cell in cells if (cell.case, cell.frontend) == (case, "relax")]
-    in_try = cell_of(tried(Path(case), budget=5))
+    in_try = cell_of(tried(Path(case), budget=1))
     assert (in_try.outcome, in_try.message) == (in_run.outcome, in_run.message)
     assert "averagepool" not in test or in_try.outcome == "wrong"
 

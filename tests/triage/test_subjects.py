@@ -136,7 +136,7 @@ def test_only_a_refusal_of_the_model_makes_it_invalid(helper, tmp_path, body, ve
 
 
 def test_given_inputs_that_the_oracle_refuses_are_invalid(helper, tmp_path):
-    np.savez(tmp_path / "in.npz", i=np.int64([2]))
+    np.savez(tmp_path / "in.npz", x=np.float32([1, 2]), i=np.int64([2]))
     model = write_model(tmp_path, "(float[2] x, int64[1] i) => (float[1] y) { y = Gather(x, i) }")
     assert load_onnx(helper, model, tmp_path / "in.npz").case.info.invalid
 

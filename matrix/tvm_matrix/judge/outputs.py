@@ -17,6 +17,8 @@ from tvm_matrix.values import to_array
 _PART_OF_LARGEST = 1e-3
 # Noise beyond this part of the mean expected value would let a wrong result through.
 _SWAMPED = 0.5
+# A match is a pass only if ONNX defines this part of some output. A stray value or two say too little.
+_ENOUGH_DEFINED = 0.1
 # TVM sums in order, and PyTorch in blocks, which rounds less.
 _TIMES_EAGER_ERROR = 16
 
@@ -35,8 +37,8 @@ def decide_outputs(case: CaseInfo, expectation: Expectation, observation: Observ
         mismatch = min(found, key=lambda mismatch: mismatch.aspect == "rounding")
         lead = "Outside the tolerance by" if mismatch.aspect == "rounding" else "Wrong"
         return Decision("wrong", f"{lead} {mismatch.summary}", mismatch)
-    if compared and not any(one.judged for _, one in compared):
-        message = f"It ran, but was not judged. {case.note or 'ONNX defines none of its values.'}"
+    if compared and max(one.defined for _, one in compared) < _ENOUGH_DEFINED:
+        message = f"It ran, but was not judged. {case.note or 'ONNX defines hardly any of its values.'}"
         return Decision("not-run", message, reason=Reason(code="no-oracle"))
     if not expectation.scaled:
         return Decision("pass")

@@ -16,8 +16,8 @@ class Compared(NamedTuple):
     wanted: Value
     got: Value
     mismatches: list[Mismatch]
-    # False if the output has values, and this reading defines none of them.
-    judged: bool = True
+    # The part of the output's values that this reading defines.
+    defined: float = 1
 
 
 def compare_draw(draw: Draw, actual: Sequence[Value], tolerance_of: ToleranceOf) -> Iterator[Compared]:
@@ -34,16 +34,16 @@ def draw_mismatches(draw: Draw, actual: Sequence[Value], tolerance_of: Tolerance
     return [mismatch for one in compare_draw(draw, actual, tolerance_of) for mismatch in one.mismatches]
 
 
-def _distance(compared: Compared) -> tuple[bool, bool, bool]:
+def _distance(compared: Compared) -> tuple[bool, bool, float]:
     other_form = any(mismatch.aspect not in ("values", "rounding") for mismatch in compared.mismatches)
-    return other_form, not compared.judged, bool(compared.mismatches)
+    return other_form, bool(compared.mismatches), -compared.defined
 
 
 def _compare(reading: Reading, index: int, got: Value, tolerance_of: ToleranceOf) -> Compared:
-    wanted, judged = reading.outputs[index], True
+    wanted, defined = reading.outputs[index], 1.0
     places = next((places for places in reading.undefined if places.output == index), None)
     if places and places.mask is None:
-        return Compared(got, got, [], judged=False)
+        return Compared(got, got, [], defined=0)
     if (
         places
         and places.mask
@@ -52,5 +52,5 @@ def _compare(reading: Reading, index: int, got: Value, tolerance_of: ToleranceOf
         and (wanted.dtype, wanted.shape) == (got.dtype, got.shape)
     ):
         mask = to_array(places.mask)
-        got, judged = to_tensor(np.where(mask, to_array(wanted), to_array(got))), not mask.all()
-    return Compared(wanted, got, list(differences(index, wanted, got, tolerance_of)), judged)
+        got, defined = to_tensor(np.where(mask, to_array(wanted), to_array(got))), 1 - float(mask.mean())
+    return Compared(wanted, got, list(differences(index, wanted, got, tolerance_of)), defined)

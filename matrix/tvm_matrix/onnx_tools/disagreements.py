@@ -28,6 +28,11 @@ class Disagreement(NamedTuple):
     inferred_shape_has_a_say: bool = False
 
 
+def is_disputed(operators: Collection[str]) -> bool:
+    """Whether any of these operators has a row on which the reference evaluator may have no say."""
+    return any(row.right and operator in row.operators for row in DISAGREEMENTS for operator in operators)
+
+
 def disagreement_on(step: Step) -> Disagreement | None:
     """The first row that applies."""
     return next((row for row in DISAGREEMENTS if step.operator in row.operators and row.applies(step)), None)
@@ -105,6 +110,12 @@ DISAGREEMENTS = (
         _pool_with_explicit_pads,
     ),
     Disagreement(
+        ("AveragePool",),
+        lambda step: step.attribute("ceil_mode") and step.attribute("count_include_pad"),
+        "ONNX's text does not say whether count_include_pad counts what ceil_mode adds to a window.",
+        inferred_shape_has_a_say=True,
+    ),
+    Disagreement(
         POOLS,
         lambda step: step.attribute("ceil_mode") and step.opset < 22,
         "Before opset 22, ONNX's formula for ceil_mode keeps a last window that starts in the padding, "
@@ -163,6 +174,12 @@ DISAGREEMENTS = (
         lambda step: step.attribute("group", 1) > 1,
         "Each group has its own weights and biases. The reference evaluator may take those of another.",
         _ONNXRUNTIME,
+    ),
+    Disagreement(
+        ("Attention",),
+        lambda step: any(step.node.output[3:]),
+        "A masked score is minus infinity in ONNX's tests, and the lowest float in onnxruntime.",
+        other=Step.by_reference,
     ),
     Disagreement(
         ("Resize",),

@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 
 from tvm_matrix.judge.numeric import errors, is_float, magnitudes
-from tvm_matrix.onnx_tools.disagreements import POOLS, Disagreement, disagreement_on
+from tvm_matrix.onnx_tools.disagreements import POOLS, Disagreement, disagreement_on, is_disputed
 from tvm_matrix.onnx_tools.graphs import operators_within
 from tvm_matrix.onnx_tools.runtimes import OracleRefused
 from tvm_matrix.onnx_tools.steps import Results, Step
@@ -51,8 +51,8 @@ class Hearing:
             return [np.ma.MaskedArray(result, True) for result in results]
         if results is None:
             # A body may hold an operator on which the reference evaluator has no say.
-            has_body = operators_within(step.node) != {step.node.op_type}
-            results = row.other(step) if row and row.other else None if has_body else step.by_reference()
+            if not is_disputed(operators_within(step.node) - {step.node.op_type}):
+                results = row.other(step) if row and row.other else step.by_reference()
             if results is None:
                 raise Stuck(f"no oracle can compute {step.node.op_type}")
         elif self.side and not doubtful:

@@ -102,7 +102,7 @@ def _remarks(kinds: list[str], trial: Trial) -> Iterator[str]:
             alike.append(kind)
         else:
             cause = (
-                "ONNX defines no output"
+                "ONNX defines too little of the outputs"
                 if case.expectation.undefined
                 else "rounding alone decides the outputs"
             )
