@@ -16,7 +16,7 @@ Side: TypeAlias = Literal["onnxruntime", "reference", "inference"]
 _NAMES: dict[Side, str] = {"reference": "onnx's reference evaluator", "inference": "ONNX's shape inference"}
 # The reference evaluator is asked for a second opinion on up to this many values in one tensor.
 _MAX_VALUES = 2**20
-# It computes these in Python loops, which are slow for far fewer.
+# It computes these in a Python loop over the result, which is slow for far fewer.
 _LOOPED = {*POOLS, "ConvTranspose", "DeformConv", "GridSample", "RoiAlign", "Resize", "LRN", "Col2Im", "STFT"}
 _MAX_LOOPED_VALUES = 2**13
 
@@ -117,9 +117,9 @@ def _second_opinions(step: Step, row: Disagreement | None, results: Results) -> 
 
 
 def _suits_the_reference(step: Step, results: Results) -> bool:
-    limit = _MAX_LOOPED_VALUES if step.operator in _LOOPED else _MAX_VALUES
     tensors = [*step.values.values(), *results]
-    small = all(isinstance(tensor, np.ndarray) and tensor.size <= limit for tensor in tensors)
+    small = all(isinstance(tensor, np.ndarray) and tensor.size <= _MAX_VALUES for tensor in tensors)
+    small = small and (step.operator not in _LOOPED or results[0].size <= _MAX_LOOPED_VALUES)
     return small and operators_within(step.node) == {step.operator}
 
 
