@@ -68,6 +68,7 @@ def grouped():
 
 DILATED = 'kernel_shape=[2], dilations=[3], auto_pad="SAME_{}"'
 SETTLED = [
+    (step_of('Pad<mode="reflect">', f4([[1, 2]]), i8([0, 2, 0, 0]), opset=13), f4([[1, 2, 1, 2]])),
     (step_of(f"MaxPool<{DILATED.format('UPPER')}>", ROW), f4([[[2, 4, 5, 2, 4]]])),
     (step_of(f"AveragePool<{DILATED.format('LOWER')}>", ROW), f4([[[5, 2, 2.5, 4, 2]]])),
     (step_of('MaxPool<kernel_shape=[2], strides=[2], auto_pad="SAME_LOWER">', ROW), f4([[[1, 5, 4]]])),
@@ -91,7 +92,10 @@ SETTLED = [
 def test_a_settled_disagreement_leaves_only_the_right_answer_a_say(step, right):
     case = case_of_step(step)
     assert disagreement_on(step).right and outcome(case, right) == "pass"
-    said = [runtimes.run_onnxruntime(step.model, step.values), step.by_reference()]
+    try:
+        said = [runtimes.run_onnxruntime(step.model, step.values), step.by_reference()]
+    except runtimes.OracleRefused:
+        return  # Its refusal is the fault that the row settles.
     faulty = [results for results in said if results and not hearing.agree(results, [right])]
     assert faulty, "Both oracles are right now, so the row may be needless."
     assert {outcome(case, *results) for results in faulty} == {"wrong"}
@@ -191,6 +195,8 @@ OPEN = [
     (step_of("ScatterElements", f4([1, 2, 3]), i8([0, -3, 1]), f4([4, 5, 6])), slice(1)),
     (step_of("ScatterND", f4([1, 2, 3]), i8([[0], [0]]), f4([4, 5])), slice(1)),
     (step_of("TopK<sorted=0>", f4([1, 3, 2]), i8([2]), results="y, i"), ALL),
+    (step_of("TopK", f4([1, np.nan, 2]), i8([2]), results="y, i"), ALL),
+    (step_of("Hardmax", f4([1, np.nan, 2])), ALL),
     (step_of("ReduceMean", f4([])), ALL),
     (step_of("ReduceLogSumExp", i4([])), ALL),
 ]

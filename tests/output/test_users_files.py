@@ -201,6 +201,23 @@ def test_the_site_keeps_within_its_budget(tmp_path):
     assert len(json.loads((site / "history" / "runs.json").read_text())["runs"]) == 6
 
 
+def test_old_runs_of_an_earlier_release_stay_on_the_site(tmp_path, call):
+    site = tmp_path / "site"
+    call("publish", site)
+    without_lists(site)
+    before = contents(site / "history" / "one")
+    assert "Delete it by hand" in command("publish", tmp_path / "run", "--site", site, "--keep", 1)
+    assert contents(site / "history" / "one") == before
+
+
+def test_a_check_that_stops_leaves_no_earlier_verdict(tmp_path, call):
+    call("check", tmp_path / "gate")
+    command(
+        "check", tmp_path / "nowhere", "--baseline", tmp_path / "run", "--out", tmp_path / "gate", status=2
+    )
+    assert not names_in(tmp_path / "gate")
+
+
 @pytest.mark.tvm
 def test_try_keeps_the_users_files_and_its_own_inputs_and_leaves_no_earlier_answer(tmp_path):
     def try_(*files):

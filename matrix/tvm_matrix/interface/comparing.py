@@ -14,14 +14,13 @@ from tvm_matrix.comparing.waivers import WAIVERS_FILE, read_waivers
 from tvm_matrix.errors import BadInput
 from tvm_matrix.interface.arguments import Place, Places, path, paths, text
 from tvm_matrix.options import DEFAULT_OUT
-from tvm_matrix.output.notes import require_own_folder, write_gate, write_notes
+from tvm_matrix.output.notes import remove_earlier_report, require_own_folder, write_gate, write_notes
 from tvm_matrix.render.gate import gate_notes, notes_text
 from tvm_matrix.render.notes.summary_markdown import NOTES_PAGE
 from tvm_matrix.render.notes.text import safe_link
 from tvm_matrix.results.opening import load_report
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import available_cores
-from tvm_matrix.store.output_folder import claim_folder
 from tvm_matrix.suites.discover import user_folders
 
 
@@ -92,6 +91,8 @@ def check(
     progress: Progress | None = None,
 ) -> Checked:
     """Whether a cell that worked in the baseline fails now. With `out`, also write the report there."""
+    if out is not None:
+        remove_earlier_report(Path(out))
     if max_slowdown is not None and not 1 <= max_slowdown < math.inf:
         raise BadInput(
             f"--max-slowdown: {max_slowdown:g} is not a ratio from 1 up. For 20% slower, give 1.2."
@@ -100,9 +101,6 @@ def check(
     file = path(waivers) or next(filter(Path.exists, usual), None)
     waived, again = read_waivers(file) if file else (), _reruns(reruns, jobs, cases, progress)
     run, accepted = (load_report(Path(place), with_logs=False) for place in (folder, baseline))
-    if out is not None:
-        require_own_folder(Path(out))
-        claim_folder(Path(out))
     gate = gating.check(run, accepted, waived, again, max_slowdown)
     notes = gate_notes(gate)
     if out is not None:

@@ -5,6 +5,7 @@ that a bad kernel or a bad call causes, such as an illegal address or a failed l
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 
@@ -92,19 +93,26 @@ _REPORT_OF_ERROR = (
 )
 
 
-def _spellings(error: CudaError) -> str:
-    """A pattern for the error's names and its text."""
-    text = re.escape(error.text)
-    spellings = [
-        rf"cudaError{error.runtime}\b",
-        rf"(?:CUDA:? |{_REPORT_OF_ERROR}){text}" if error.common_words else text,
-    ]
+def _spellings(error: CudaError) -> Iterator[str]:
+    """Patterns for the error's names, and for its text if that means a fault only after a word of CUDA."""
+    yield rf"cudaError{error.runtime}\b"
     if error.driver:
-        spellings.append(rf"CUDA_ERROR_{error.driver}\b")
-    return "|".join(spellings)
+        yield rf"CUDA_ERROR_{error.driver}\b"
+    if error.common_words:
+        yield rf"(?:CUDA:? |{_REPORT_OF_ERROR}){re.escape(error.text)}"
 
 
 _NUMBERS = "|".join(str(error.number) for error in CARD_ERRORS)
-CARD_FAULT = re.compile(
-    "|".join([*map(_spellings, CARD_ERRORS), rf"{_REPORT_OF_ERROR}(?:{_NUMBERS})\b", *_OTHER_TEXTS])
-)
+_SPELLINGS = [
+    *(one for error in CARD_ERRORS for one in _spellings(error)),
+    rf"{_REPORT_OF_ERROR}(?:{_NUMBERS})\b",
+]
+# Every spelling begins with these two letters. Looking for them first is many times quicker on a long log.
+_NAMED = re.compile(rf"(?=[cC][uU])(?:{'|'.join(_SPELLINGS)})")
+_TEXTS = (*(error.text for error in CARD_ERRORS if not error.common_words), *_OTHER_TEXTS)
+
+
+def card_fault_in(text: str) -> str | None:
+    """The words in which the text reports a lost or faulty card."""
+    named = _NAMED.search(text)
+    return named[0] if named else next((words for words in _TEXTS if words in text), None)

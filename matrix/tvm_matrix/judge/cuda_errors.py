@@ -2,7 +2,7 @@
 
 import re
 
-from tvm_matrix.judge.card_faults import CARD_FAULT
+from tvm_matrix.judge.card_faults import card_fault_in
 
 # These two speak of the machine.
 NO_DEVICE = re.compile(
@@ -12,7 +12,7 @@ NO_DEVICE = re.compile(
     r"|Device API (cuda|gpu) is not enabled|CUDA runtime is not linked into this build"
     r"|No CUDA architecture was specified|cannot detect it from env"
 )
-MACHINE_FAULT = re.compile(f"{NO_DEVICE.pattern}|{CARD_FAULT.pattern}|No such file or directory: 'nvcc'")
+_NO_CUDA = re.compile(f"{NO_DEVICE.pattern}|No such file or directory: 'nvcc'")
 # NVIDIA's closed libraries need private calls of the driver, and a build may import calls that we never met.
 BEYOND_SIMULATOR = re.compile(
     r"\bCU(?:BLAS|DNN|RAND|SPARSE|SOLVER)_STATUS_[A-Z_]+|\b(?:cuDNN|CUBLAS|cuRAND): [^\n]{1,80}"
@@ -36,3 +36,9 @@ def essence(text: str) -> str | None:
         return f"The CUDA compiler failed: {first[1].strip()}"[:_MAX_ESSENCE] if first else None
     launch = _LAUNCH_FAILED.search(text)
     return " ".join(launch[1].split()) if launch else None
+
+
+def machine_fault_in(text: str) -> str | None:
+    """The words in which the text reports that the machine has no CUDA, or a faulty card."""
+    found = _NO_CUDA.search(text)
+    return found[0] if found else card_fault_in(text)

@@ -1,11 +1,12 @@
 """Decides a cell's outcome from what was observed."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 from typing import assert_never
 
 from tvm_matrix.judge import cuda_errors, messages
-from tvm_matrix.judge.card_faults import CARD_FAULT
+from tvm_matrix.judge.card_faults import card_fault_in
 from tvm_matrix.judge.decision import Decision as Decision
 from tvm_matrix.judge.missing_names import (
     is_about_its_own_names,
@@ -83,7 +84,7 @@ def _decide_plainly(case: CaseInfo, expectation: Expectation, observation: Obser
         case "signal" if fault := _machine_fault(observation, observation.stderr):
             # TVM aborts when CUDA fails in a destructor.
             return Decision("broken", f"The environment failed, with {fault}.")
-        case "exit" | "timeout" if fault := _machine_fault(observation, observation.stderr, CARD_FAULT):
+        case "exit" | "timeout" if fault := _machine_fault(observation, observation.stderr, card_fault_in):
             # A library may exit on CUDA's error, and a call to a lost card may never return.
             return Decision("broken", f"The environment failed, with {fault}.")
         case "signal":
@@ -135,14 +136,13 @@ def _returned(case: CaseInfo, expectation: Expectation, observation: Observation
 
 
 def _machine_fault(
-    observation: Observation, text: str, faults: re.Pattern[str] = cuda_errors.MACHINE_FAULT
+    observation: Observation, text: str, find: Callable[[str], str | None] = cuda_errors.machine_fault_in
 ) -> str | None:
     """CUDA answers an impossible size as it does a full card. Only the simulator tells them apart."""
     findings = observation.simulation.findings if observation.simulation else ()
     if any(finding.kind == "impossible-size" for finding in findings):
         return None
-    found = faults.search(text)
-    return found.group() if found else None
+    return find(text)
 
 
 def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from tvm_matrix.judge.card_faults import CARD_FAULT
+from tvm_matrix.judge.card_faults import card_fault_in
 from tvm_matrix.judge.decision import Decision
 from tvm_matrix.judge.drift import drift
 from tvm_matrix.model import CaseInfo, Expectation, Observation, Raised, Reason, ScriptRun
@@ -24,7 +24,7 @@ def decide_script(
     if raised and (excuse := _not_a_failure(raised, observation, run)):
         return excuse
     decision = plainly(case, expectation, observation)
-    if raised and decision.outcome == "broken" and CARD_FAULT.search(raised.text):
+    if raised and decision.outcome == "broken" and card_fault_in(raised.text):
         # The script only passed on the card's failure, which is no report about TVM.
         return decision
     if raised and raised.origin == "case" and run.act == "raise" and decision.outcome == "broken":

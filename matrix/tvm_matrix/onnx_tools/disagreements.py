@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tvm_matrix.onnx_tools import exact_integers
 from tvm_matrix.onnx_tools.runtimes import OracleRefused
@@ -84,6 +85,23 @@ def _slice_backwards(step: Step) -> Results:
     return [data]
 
 
+def _pad_widths(step: Step) -> NDArray[np.int64]:
+    """The padding before and after each axis of Pad's input."""
+    rank, axes = step.operand(0).ndim, step.operand(3)
+    widths = np.zeros((rank, 2), np.int64)
+    widths[range(rank) if axes is None else axes] = np.reshape(
+        step.attribute("pads", step.operand(1)), (2, -1)
+    ).T
+    return widths
+
+
+def _reflects_past_the_edge(step: Step) -> bool:
+    if step.attribute("mode") != b"reflect" or not step.operand(0).size:
+        return False
+    widths = _pad_widths(step)
+    return bool(widths.min() >= 0 and (widths.max(axis=1) >= step.operand(0).shape).any())
+
+
 def _has_recurrent_options(step: Step) -> bool:
     options = (step.attribute(name) for name in ("clip", "activations", "input_forget"))
     return any(options) or step.operand(4) is not None
@@ -142,6 +160,12 @@ DISAGREEMENTS = (
         exact_integers.is_large,
         "Arithmetic on integers is exact, and onnxruntime rounds it to float64.",
         exact_integers.exact_result,
+    ),
+    Disagreement(
+        ("Pad",),
+        _reflects_past_the_edge,
+        "ONNX's own example reflects again at the far edge, where onnxruntime refuses so wide a pad.",
+        lambda step: [np.pad(step.operand(0), _pad_widths(step), "reflect")],
     ),
     Disagreement(
         ("Softmax", "LogSoftmax", "Hardmax"),

@@ -152,6 +152,11 @@ def _is_on_integers(step: Step) -> bool:
     return bool(step.operand(0).dtype.kind in "iu")
 
 
+def _orders_nan(step: Step) -> bool:
+    ordered = step.operand(1 if step.operator == "NonMaxSuppression" else 0)
+    return is_float(ordered) and bool(np.isnan(ordered.astype(float)).any())
+
+
 def _reduces_nothing(step: Step) -> bool:
     return any(step.operand(0).shape[axis] == 0 for axis in exact_integers.reduced_axes(step))
 
@@ -207,6 +212,8 @@ UNDEFINED = (
     ),
     Undefined(["Scatter", "ScatterElements", "ScatterND"], "a scatter to one place twice", _written_twice),
     Undefined(["TopK"], "the order of TopK with sorted=0", lambda step: step.attribute("sorted") == 0),
+    Undefined(["TopK", "Hardmax"], "the place of NaN in an order", _orders_nan),
+    Undefined(["Unique", "NonMaxSuppression"], "the place of NaN in an order", _orders_nan, shapeless=True),
     Undefined(["ReduceMean"], "the mean of no values", _reduces_nothing),
     Undefined(
         ["ReduceLogSum", "ReduceLogSumExp"],

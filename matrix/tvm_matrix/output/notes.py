@@ -25,6 +25,13 @@ def require_own_folder(folder: Path) -> None:
         )
 
 
+def remove_earlier_report(path: Path) -> None:
+    """A check that stops must not leave an earlier one's "passed" for CI to read."""
+    require_own_folder(path)
+    with writing_to(path, "notes") as folder:
+        folder.remove_earlier(["notes"])
+
+
 def write_notes(path: Path, notes: Notes, page: str = NOTES_PAGE) -> None:
     """`page` is the address to which the summary links."""
     summary = {"summary.md": summary_markdown(summarise(notes.findings), page)} if notes.findings else {}

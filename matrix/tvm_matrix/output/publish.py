@@ -24,11 +24,6 @@ _RUNS_FILE = "runs.json"
 # junit.xml has a test for each cell, so only the latest run keeps its own.
 _GATE_PAGES = (PAGE, "notes.md", "badge.svg", STATUS_FILE)
 _GATE_FILES = (*_GATE_PAGES, "junit.xml")
-# All that a release which kept no list of its files wrote for a run in history/.
-_UNLISTED_RUN = (
-    "observations.jsonl.zst", "results.json", PAGE, "junit.xml", "cells.csv", "summary.md", "badge.svg",
-    "badges/*.svg", "names/*.json.zst", ".lock", *(f"gate/{name}" for name in _GATE_FILES),
-)  # fmt: skip
 
 _log = logging.getLogger(__name__)
 
@@ -81,19 +76,20 @@ def _drop_old_runs(site: Path, newest_first: Sequence[str], keep: int, max_bytes
     size = _site_bytes(site)
     for age, name in reversed(list(enumerate(newest_first))):
         path = site / "history" / name
-        if (age < keep and size <= max_bytes) or not path.is_dir() or path.is_symlink():
+        if (age < keep and size <= max_bytes) or not (path / PAGE).is_file() or path.is_symlink():
+            continue
+        if not (path / LIST_FILE).exists():
+            _log.info("%s stays, because nothing says which of its files are yours. Delete it by hand.", path)
             continue
         if age < keep:
             _log.info("Dropping the pages of %s, to keep the site under %g MB.", name, max_bytes / 1e6)
-        found = (file for pattern in _UNLISTED_RUN for file in path.glob(pattern))
-        unlisted = (
-            [] if (path / LIST_FILE).exists() else [file.relative_to(path).as_posix() for file in found]
-        )
         size -= size_on_disk(path)
-        remove_folder(path, EVERY_PURPOSE, unlisted)
+        remove_folder(path, EVERY_PURPOSE)
         size += size_on_disk(path)
     if size > max_bytes:
-        _log.warning("%s takes %.0f MB with no earlier run, which is more than --max-mb.", site, size / 1e6)
+        _log.warning(
+            "%s takes %.0f MB, which is more than --max-mb, with no run left to drop.", site, size / 1e6
+        )
 
 
 def _site_bytes(site: Path) -> int:

@@ -167,10 +167,9 @@ def writing_to(path: Path, purpose: Purpose) -> Iterator[OutputFolder]:
         ) from error
 
 
-def remove_folder(path: Path, purposes: Collection[str], adopted: Iterable[str] = ()) -> None:
+def remove_folder(path: Path, purposes: Collection[str]) -> None:
     """Deletes our files in a folder, and the folder too if it holds nothing else."""
     with writing_to(path, "run") as folder:
-        folder.adopt(adopted)
         folder.remove_earlier(purposes)
     (path / _LOCK_FILE).unlink(missing_ok=True)
     with contextlib.suppress(OSError):

@@ -175,7 +175,12 @@ def _lesser_gains(findings: Findings, refusals: Sequence[Cause]) -> Iterator[Lin
         best = faster[0]
         more = f", and {count(len(faster) - 1, 'more figure')} got better" * (len(faster) > 1)
         yield [Part(best.pair.case.title or best.pair.case.id, timed=True), Part(f" {best.phrase}{more}")]
-    yield from _list("Now compiles for CUDA, and was not run: ", findings.of("compiles"))
+    # What the simulator ran is listed by what came of that.
+    simulated = {
+        change.case.id for cause in findings.cures + findings.newly_wrong for change in cause.changes
+    }
+    unrun = [cause for cause in findings.of("compiles") if cause.example.case.id not in simulated]
+    yield from _list("Now compiles for CUDA, and has not run on a card: ", unrun)
     yield from _list("Invalid programs that are now refused: ", refusals)
     if retried := [cause for cause in findings.of("fixed", "supported") if needs_a_retry(cause)]:
         remedies = {remedy for cause in retried for remedy in cause.example.cells[1].needed}
@@ -183,7 +188,7 @@ def _lesser_gains(findings: Findings, refusals: Sequence[Cause]) -> Iterator[Lin
             f"Passes with {' or '.join(map(REMEDY_WORDS.__getitem__, sorted(remedies)))}: ", retried
         )
     graded = [
-        Part(f"{len(causes):,} {word}", causes=tuple(causes))
+        Part(f"{word} for {count(len(causes), 'cause')}", causes=tuple(causes))
         for word, causes in (
             ("better", findings.of("message-better")),
             ("worse", findings.of("message-worse")),
