@@ -24,10 +24,11 @@ def observe(index: int) -> str:
         "frontend": os.environ["FRONTEND"],
         "target": "cpu",
         "timed": None,
+        "installation": None,
     }
-    stage = bytearray(stages.SHARED_BYTES)
-    seen = execute.execute(request, stages.Stages(stage))
-    return json.dumps({"stage": (None, *stages.STAGES)[stage[0]], **seen})
+    progress = stages.Stages(bytearray(stages.SHARED_BYTES))
+    seen = execute.execute(request, progress)
+    return json.dumps({"stage": progress.current, **seen})
 
 
 def test_case(index: int) -> None:

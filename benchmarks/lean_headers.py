@@ -34,11 +34,11 @@ def measure(build: str, every: int, folder: Path) -> None:
         ).model_dump(mode="json")
         for task in plan(select_cases(), [build], ["relax"], ["cuda-sim"])[::every]
     ]
-    stand_ins = {name: base64.b64encode(data).decode() for name, data in simulator.libraries().files.items()}
+    libraries = {name: base64.b64encode(data).decode() for name, data in simulator.libraries().items()}
     shutil.copytree(PACKAGE / "probe", folder / "tvm_matrix_probe")
     shutil.copy(DRIVER, folder)
     print(build, flush=True)
-    work = json.dumps({"requests": requests, "stand_ins": stand_ins})
+    work = json.dumps({"requests": requests, "libraries": libraries})
     command = [str(installed.python), DRIVER.name]
     subprocess.run(command, input=work, text=True, env=installed.env, cwd=folder, check=True)
 

@@ -16,7 +16,7 @@ from tvm_matrix_probe.cuda import compiler, kernels, lean_headers, libraries
 HERE = Path(__file__).absolute().parent
 WORK = json.load(sys.stdin)
 sandbox.enter(str(HERE))
-libraries.prepare_libraries(str(HERE), WORK["stand_ins"])
+libraries.prepare_libraries(str(HERE), WORK["libraries"])
 
 from tvm_matrix_probe import describe, execute, stages  # noqa: E402 - after the libraries are chosen
 
@@ -42,7 +42,7 @@ def keep_sources_of(request: dict[str, Any]) -> None:
 
 
 def collect_sources() -> list[str]:
-    installation = describe.installation()
+    installation = describe.installation("")
     requests = [{**request, "installation": installation} for request in WORK["requests"]]
     execute.warm_up(requests[0])
     for request in requests:

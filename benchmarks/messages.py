@@ -12,7 +12,7 @@ from statistics import StatisticsError, correlation, mean
 from typing import NamedTuple
 
 from tvm_matrix.judge.messages import assess
-from tvm_matrix.judge.messages.records import Entry, parse_captures
+from tvm_matrix.judge.messages.parsing import Entry, parse_captures
 from tvm_matrix.model import Facts
 
 DATA = Path(__file__).parent.parent / "tests" / "judge" / "messages"

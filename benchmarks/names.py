@@ -1,4 +1,4 @@
-"""Whether the records of Python names agree with importing, and how fast `scan` reads."""
+"""Whether the inventories of Python names agree with importing, and how fast `scan` reads."""
 
 import argparse
 import json
@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
-from tvm_matrix.names import Names, names_of, releases
+from tvm_matrix.names import Inventory, names_of, releases
 from tvm_matrix.names.files import project_files
 from tvm_matrix.names.places import places
 from tvm_matrix.probe.programs import is_program
@@ -73,20 +73,20 @@ def found_by_importing(id: str, chance: random.Random) -> list[str]:
     return [name for names in by_kind.values() for name in chance.sample(names, min(len(names), EACH_KIND))]
 
 
-def agreement(id: str, records: list[Names], found: set[str], chance: random.Random) -> None:
-    """A record that cannot tell counts as saying no, since `api` then leaves the release out."""
+def agreement(id: str, inventories: list[Inventory], found: set[str], chance: random.Random) -> None:
+    """An inventory that cannot tell counts as saying no, since `api` then leaves the release out."""
     claimed = {
-        name for one in records for name in (*places(one).usual.values(), *one.uses) if "._" not in name
+        name for one in inventories for name in (*places(one).usual.values(), *one.uses) if "._" not in name
     }
     samples = {
         "found by importing any of the builds": chance.sample(sorted(found), min(NAMES, len(found))),
-        "claimed by the records": chance.sample(sorted(claimed), NAMES // 2),
+        "claimed by the inventories": chance.sample(sorted(claimed), NAMES // 2),
     }
     answers = ask(id, [name for names in samples.values() for name in names], chance, modules=0)["answers"]
-    for record, (title, names) in product(records, samples.items()):
+    for inventory, (title, names) in product(inventories, samples.items()):
         truth = {name: answers[name] for name in names if isinstance(answers.get(name), bool)}
-        differing = [name for name, there in truth.items() if bool(record.has(name)) != there]
-        print(f"{id} against the record {record.id} ({record.method}), on names {title}:")
+        differing = [name for name, there in truth.items() if bool(inventory.has(name)) != there]
+        print(f"{id} against the inventory {inventory.id} ({inventory.method}), on names {title}:")
         print(f"  {1 - len(differing) / len(truth):.2%} of {len(truth)} agree; {sum(truth.values())} exist.")
         print("  Differing:", *differing[:12] or ["none"], flush=True)
     failed = Counter(answer for answer in answers.values() if isinstance(answer, str))
@@ -116,13 +116,13 @@ if __name__ == "__main__":
     parser.add_argument("--tvm", nargs="*", default=[id for id, build in catalog().items() if build.default])
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--scan", type=Path, help="Code to time the scan on.")
-    parser.add_argument("--also", nargs="*", default=[], help="Other records to set against each build.")
+    parser.add_argument("--also", nargs="*", default=[], help="Other inventories to set against each build.")
     options = parser.parse_args()
     chance = random.Random(options.seed)
     found = {name for id in options.tvm for name in found_by_importing(id, chance)}
     for id in options.tvm:
-        records = [names_of(one) for one in (id, *options.also)]
-        assert all(records), "One of these has no record of its names."
-        agreement(id, list(filter(None, records)), found, chance)
+        inventories = [names_of(one) for one in (id, *options.also)]
+        assert all(inventories), "One of these has no inventory of its names."
+        agreement(id, list(filter(None, inventories)), found, chance)
     if options.scan:
         speed(options.scan, list(releases())[-1])

@@ -14,7 +14,7 @@ from tvm_matrix.model import Timing
 from tvm_matrix.options import RunOptions
 from tvm_matrix.runner.lab import Lab
 
-_TWIN = "twin"
+_AGAIN = "again"
 # The small built-in cases run in microseconds, where no change counts.
 _MODEL = """
 <ir_version: 7, opset_import: ["" : 13]>
@@ -36,7 +36,7 @@ def main() -> None:
     (cases / "product" / "case.toml").write_text('title = "A product of matrices"')
     (cases / "product" / "model.onnxtxt").write_text(_MODEL)
     options = RunOptions(
-        tvm=[build.id, f"{_TWIN}={python}"],
+        tvm=[build.id, f"{_AGAIN}={python}"],
         keyword="noise/product",
         cases=[cases],
         target=["cpu"],
@@ -55,7 +55,7 @@ def main() -> None:
         ]
     print("Its latency in ms:", *(one.metrics.latency_ms for one in runs[0].values() if one.metrics))
     own = [key for key in runs[0] if key.build == build.id]
-    in_turns = [(run[key], run[key._replace(build=_TWIN)]) for run in runs for key in own]
+    in_turns = [(run[key], run[key._replace(build=_AGAIN)]) for run in runs for key in own]
     apart = [(old[key], new[key]) for old, new in pairwise(runs) for key in old]
     sys.exit(bool(_count_changes("In one run", in_turns) + _count_changes("From run to run", apart)))
 

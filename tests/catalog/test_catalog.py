@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.catalog.builds import canonical_id, catalog
 from tvm_matrix.catalog.locks import LOCKS, existing_lock, lock_of, shipped_tools, tool_lock
-from tvm_matrix.catalog.selection import canonical_id, official_on_index, select_builds
+from tvm_matrix.catalog.selection import official_on_index, select_builds
 from tvm_matrix.errors import BadInput, Broken, Unavailable
 
 pytestmark = pytest.mark.usefixtures("own_folder")

@@ -147,9 +147,9 @@ def test_an_image_by_digest_or_tag_and_one_that_is_not_there(engine, base, regis
     by_digest, by_tag = (provision(f"theirs=docker://{repository}{end}") for end in (f"@{digest}", ":1"))
     assert by_digest.key == by_tag.key
     # The same files under another id, as Docker's other image store would show them.
-    twins = {f"{repository}:{n}": io.BytesIO(f"FROM {base}\nLABEL twin={n}".encode()) for n in (3, 4)}
-    assert len({engine.images.build(fileobj=file, tag=tag)[0].id for tag, file in twins.items()}) == 2
-    assert len({provision(f"theirs=docker://{tag}").key for tag in twins}) == 1
+    alike = {f"{repository}:{n}": io.BytesIO(f"FROM {base}\nLABEL copy={n}".encode()) for n in (3, 4)}
+    assert len({engine.images.build(fileobj=file, tag=tag)[0].id for tag, file in alike.items()}) == 2
+    assert len({provision(f"theirs=docker://{tag}").key for tag in alike}) == 1
     with pytest.raises(Unavailable, match="cannot be pulled"):
         provision(f"theirs=docker://{repository}:2")
 

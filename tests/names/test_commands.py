@@ -158,6 +158,6 @@ def test_a_checkout_is_read_with_the_names_that_its_cpp_registers():
     assert [row[2:] for row in found("a.py", tvm="mine")] == [(3, "tvm.add(lhs=)"), (3, "tvm.made.Other")]
 
 
-def test_every_release_has_a_record_that_was_imported():
+def test_every_release_has_an_inventory_that_was_imported():
     assert list(releases()) == [f"0.{minor}" for minor in range(7, 28)]
     assert {names.method for names in releases().values()} == {"imported"}

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.names import ask
 from tests.support import RELAX_BUILD, environment
 from tvm_matrix.names import releases
-from tvm_matrix.names.record import Names, entries_from
+from tvm_matrix.names.inventory import Entry, Inventory
 
 RUNS = "open('ran', 'a').write(__name__)\n"
 # No real build can show that a script was left alone, since running one would start a server.
@@ -39,7 +39,9 @@ def test_modules_are_imported_and_programs_are_only_read(tmp_path):
         Path(tmp_path, "tvm", name).write_text(source)
     code = "import json; from tvm_matrix.probe import names; print(json.dumps(names.entries()))"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment())
-    names = Names("made", "imported", "", entries_from(json.loads(printed)))
+    names = Inventory(
+        "made", "imported", "", {home: Entry(*one) for home, one in json.loads(printed).items()}
+    )
     assert not (tmp_path / "ran").exists()
     assert names.entry("tvm.madeLate").signature == "x, axis="
     assert names.entry("tvm.needs_torch.Net.forward").signature == "x"
@@ -49,10 +51,10 @@ def test_modules_are_imported_and_programs_are_only_read(tmp_path):
 
 
 @pytest.mark.tvm
-def test_the_shipped_record_agrees_with_the_wheel():
-    chance, record = random.Random(0), releases()[RELAX_BUILD]
+def test_the_shipped_inventory_agrees_with_the_wheel():
+    chance, inventory = random.Random(0), releases()[RELAX_BUILD]
     reply = ask(RELAX_BUILD, chance.sample(sorted(releases()["0.21"].uses), 300), chance, modules=10)
     answers = {name: answer for name, answer in reply["answers"].items() if isinstance(answer, bool)}
     assert min(sum(answers.values()), len(answers) - sum(answers.values())) > 50
     truth = answers | dict.fromkeys(reply["found"], True)
-    assert sum(bool(record.has(name)) != there for name, there in truth.items()) <= 0.02 * len(truth)
+    assert sum(bool(inventory.has(name)) != there for name, there in truth.items()) <= 0.02 * len(truth)

@@ -1,5 +1,5 @@
+from tvm_matrix.names.inventory import Entry
 from tvm_matrix.names.making import imported, with_source
-from tvm_matrix.names.record import Entry
 
 FILES = {
     "__init__.py": "from . import script",
@@ -14,7 +14,7 @@ def module(**members):
     return Entry("module", members, (), None, False)
 
 
-def test_an_imported_record_gains_the_words_that_only_the_parser_knows(tmp_path):
+def test_an_imported_inventory_gains_the_words_that_only_the_parser_knows(tmp_path):
     for name, text in FILES.items():
         path = tmp_path / "python/tvm" / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tvm_matrix.names import changes, having, lacked, releases, replacement, requirement_changes
+from tvm_matrix.names import changes, having, lacked, releases, replacement
 from tvm_matrix.names.replacements import checked_table
-from tvm_matrix.names.requirements import requirements
+from tvm_matrix.names.requirements import requirements, requirements_between
 
 ROWS = [(old, new) for part in ("renamed", "successors") for old, new in checked_table()[part].items()]
 
@@ -101,7 +101,7 @@ def test_what_a_running_program_lacked_is_a_removal_or_its_own_mistake(name, key
 
 def test_requirements_are_known_for_every_release():
     assert list(requirements()) == list(releases())
-    assert requirement_changes(releases()["0.19"], releases()["0.22"]) == [
+    assert requirements_between("0.19", "0.22") == [
         ("python", ">=3.8", ">=3.9"),
         ("apache-tvm-ffi", None, ""),
         ("attrs", "", None),

@@ -1,4 +1,4 @@
-"""What a scan finds in a program, against the shipped records."""
+"""What a scan finds in a program, against the shipped inventories."""
 
 import textwrap
 from pathlib import Path

@@ -7,12 +7,12 @@ from tvm_matrix.names import timeline
 STALE = "Run `python -m tvm_matrix.names.timeline`."
 
 
-def test_the_timeline_says_what_the_records_say():
-    records = names.releases()
-    *_, old, new = records.values()
-    assert list(timeline.steps()) == list(records)[1:], STALE
+def test_the_timeline_says_what_the_inventories_say():
+    inventories = names.releases()
+    *_, old, new = inventories.values()
+    assert list(timeline.steps()) == list(inventories)[1:], STALE
     assert timeline.steps()[new.id] == (old.id, names.changes(old, new)), STALE
     presence = json.loads(zlib.decompress(timeline.packed_presence()))
     for name, answers, _ in presence["names"][::200]:
-        having = [release for release, answer in zip(records, answers, strict=True) if answer == "y"]
+        having = [release for release, answer in zip(inventories, answers, strict=True) if answer == "y"]
         assert having == names.having(name), STALE

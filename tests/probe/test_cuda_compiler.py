@@ -64,7 +64,7 @@ def test_an_old_release_is_given_the_architecture(install):
     assert compiler.compile_source("", "sm_75").cubin == b"sm_75"
 
 
-def test_kernels_that_tvm_compiled_are_not_compiled_again_to_be_counted(install, monkeypatch, tmp_path):
+def test_kernels_that_tvm_compiled_are_not_compiled_again_to_be_counted(install, monkeypatch):
     class Target(contextlib.nullcontext):
         @property
         def attrs(self):
@@ -72,7 +72,7 @@ def test_kernels_that_tvm_compiled_are_not_compiled_again_to_be_counted(install,
 
     formats = []
     install(lambda code, target, *_: formats.append(target) or b"four", NVCC)
-    monkeypatch.setattr(kernels._Settings, "folder", str(tmp_path))
+    monkeypatch.setattr(kernels, "_compiled", {})
     library = SimpleNamespace(type_key="cuda", get_source=lambda: "source", imported_modules=[])
     kernels.binary_of("source", Target())
     assert (kernels.cubin_bytes(library, Target()), formats.count("cubin")) == (4, 1)

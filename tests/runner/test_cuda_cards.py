@@ -1,4 +1,4 @@
-"""The path for a real card, with the stand-in driver posing as one."""
+"""The path for a real card, with the simulator's driver posing as one."""
 
 import contextlib
 import dataclasses
@@ -11,6 +11,7 @@ from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend
 from tvm_matrix.judge.outcome import decide
 from tvm_matrix.runner.installed_build import InstalledBuild
+from tvm_matrix.runner.observer import Observer
 from tvm_matrix.runner.plan import plan
 from tvm_matrix.runner.settings import Settings
 from tvm_matrix.suites.select import select_cases
@@ -21,7 +22,7 @@ LINKS_THE_DRIVER = """
 import ctypes, sys
 sys.addaudithook(lambda event, args: event == "import" and args[0] == "tvm" and ctypes.CDLL("libcuda.so.1"))
 """
-# A card is given cubins, and the stand-in executes only PTX.
+# A card is given cubins, and the simulator executes only PTX.
 PTX_AS_CUBIN = """
 from cuda.bindings import nvrtc
 nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN = nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX
@@ -32,7 +33,7 @@ class Machine:
     """A backend whose driver has the given properties."""
 
     def __init__(self, folder, **driver):
-        for name, content in simulator.libraries().files.items():
+        for name, content in simulator.libraries().items():
             (folder / name).write_bytes(content)
         self.env = {f"TVM_MATRIX_SIM_{name.upper()}": str(value) for name, value in driver.items()}
         self.env["LD_PRELOAD"] = f"{folder}/libcuda.so.1 {folder}/libcudart.so.13"
@@ -51,7 +52,7 @@ def examined(machine):
     settings = Settings(jobs=1, use_cache=False, simulate_only_without_gpu=True)
     with contextlib.closing(InstalledBuild(catalog()[RELAX_BUILD], None, settings, gpu=True)) as install:
         install.provision(machine, print)
-        install.prepare([], list, print)
+        install.prepare([], print)
         yield install
 
 
@@ -59,7 +60,7 @@ def observe(machine):
     """Returns the build as examined, the verdict of a `cuda` cell, and whether a simulated one is wanted."""
     real, simulated = cells_of("control-add", "cuda", "cuda-sim")
     with examined(machine) as install:
-        decision = decide(real.case.info, real.case.expectation, install.observe(real))
+        decision = decide(real.case.info, real.case.expectation, Observer(install).observe(real))
         return install.info, decision, install.wants(simulated)
 
 
@@ -84,7 +85,7 @@ def test_a_usable_card_gives_verdicts_and_outlives_a_cell_that_faults(tmp_path):
     expected = {"cuda-empty-leading-axis": "crash", "cuda-pow-negative-base": "wrong", "control-add": "pass"}
     tasks = [task for name in expected for task in cells_of(name, "cuda")]
     with examined(machine) as install:
-        seen = [(task.case, install.observe(task)) for task in tasks]
+        seen = [(task.case, Observer(install).observe(task)) for task in tasks]
     outcomes = [decide(case.info, case.expectation, observation).outcome for case, observation in seen]
     assert outcomes == list(expected.values())
     assert not any(observation.simulation for _, observation in seen)

@@ -61,7 +61,7 @@ def test_another_protocol_version_is_refused():
 
 def test_a_dead_probe_leaves_its_log():
     with pytest.raises(Broken, match="its last words"):
-        Probe(Scripted()).greet()
+        Probe(Scripted()).greet({})
 
 
 TENSORS = st.fixed_dictionaries(

@@ -46,7 +46,7 @@ def outcomes(cases, observations):
 
 
 def as_conformance(root, *actions):
-    """ONNX's cases do not misbehave on demand, so these stand in for them. All have the same inputs."""
+    """ONNX's cases do not misbehave on demand, so these pose as some. All have the same inputs."""
     for number, action in enumerate(actions):
         source = PROGRAM.format(action=textwrap.indent(action, "    "))
         write_case(
@@ -86,7 +86,8 @@ def test_of_the_default_suites_only_valid_models_and_operators_share(tmp_path, m
     shared, attempt = [], ProbePool.attempt
 
     def noting(pool, request):
-        shared.extend([request.program] * request.shared)
+        if request.shared:
+            shared.append(request.program)
         return attempt(pool, request)
 
     monkeypatch.setattr(ProbePool, "attempt", noting)
@@ -113,7 +114,7 @@ def test_an_unwritten_output_does_not_hold_the_last_cells_answer(tmp_path):
     assert outcomes(cases, observe(cases)) == ["pass", "wrong"]
 
 
-def test_a_simulated_cell_answers_its_twin_even_if_it_must_run_alone(tmp_path, monkeypatch):
+def test_a_cuda_cell_is_taken_from_the_simulated_one_even_if_that_must_run_alone(tmp_path, monkeypatch):
     asked, attempt = [], ProbePool.attempt
 
     def noting(pool, request):
@@ -130,18 +131,3 @@ def test_a_simulated_cell_answers_its_twin_even_if_it_must_run_alone(tmp_path, m
         "compiled",
         "raised",
     ]
-
-
-def test_a_refusal_is_confirmed_alone_once(monkeypatch):
-    attempt, alone = ProbePool.attempt, []
-
-    def counted(pool, request):
-        seen = attempt(pool, request)
-        alone.extend([seen] * (not request.shared and seen.ending == "raised"))
-        return seen
-
-    monkeypatch.setattr(ProbePool, "attempt", counted)
-    cases = select_cases(["conformance"], "1.12/test_gru")
-    seen = observe(cases)
-    assert outcomes(cases, seen) == ["unsupported"] * 4
-    assert len(alone) < 4 and {one.raised for one in seen} == {one.raised for one in alone}

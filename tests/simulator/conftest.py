@@ -11,7 +11,7 @@ from tvm_matrix import simulator
 def device(tmp_path_factory):
     """The libraries that users get, or a driver that was built with sanitisers."""
     folder = tmp_path_factory.mktemp("simulator")
-    for name, content in simulator.libraries().files.items():
+    for name, content in simulator.libraries().items():
         (folder / name).write_bytes(content)
     if other := os.environ.get("SIMULATOR_DRIVER"):
         (folder / "libcuda.so.1").write_bytes(Path(other).read_bytes())

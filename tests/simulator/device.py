@@ -1,4 +1,4 @@
-"""Drives the stand-in driver through ctypes, and wraps fragments of PTX into kernels."""
+"""Drives the simulator's driver through ctypes, and wraps fragments of PTX into kernels."""
 
 import ctypes
 import json

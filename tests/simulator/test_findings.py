@@ -1,4 +1,4 @@
-"""Each planted fault is caught and described, and its correct twin is not."""
+"""Each planted fault is caught and described, and the same kernel without it is not."""
 
 import numpy as np
 import pytest

@@ -9,7 +9,7 @@ import pytest
 from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells, tvm_matrix, write_case
 from tvm_matrix.catalog.builds import Build, catalog
 from tvm_matrix.catalog.locks import lock_of
-from tvm_matrix.catalog.torch_locks import TORCH_VERSIONS, pins, refresh_torch_lock
+from tvm_matrix.catalog.torch_locks import TORCH_VERSIONS, refresh_torch_lock
 from tvm_matrix.environments.local import LocalBackend
 from tvm_matrix.suites.select import select_cases
 
@@ -50,7 +50,7 @@ def test_every_default_build_has_a_torch():
 def test_a_torch_lock_keeps_every_version_of_the_builds_own(name, version):
     build = catalog()[name]
     lock = lock_of(build, "torch")
-    assert pins(lock) == pins(lock_of(build))
+    assert lock.text.startswith(lock_of(build).text)
     assert any(package.file.startswith(f"linux-64/pytorch-{version}-cpu_") for package in lock.conda)
     assert all("--hash=sha256:" in line for line in lock.text.splitlines() if not line.startswith("#"))
 

@@ -5,22 +5,26 @@ from tests import made
 from tests.support import RELAX_BUILD, RELAY_BUILD
 from tvm_matrix.model import SAVED_FORMS, Observation, SavedFile
 from tvm_matrix.results.saved_tables import saved_tables
+from tvm_matrix.runner.further_cells import with_further_cells
 from tvm_matrix.runner.plan import plan
-from tvm_matrix.runner.saved_files import with_readings
 from tvm_matrix.suites.saved_cases import writing_cases
 
 
 def test_a_file_with_wrong_outputs_is_given_to_no_reader():
     case = writing_cases()[0]
     tasks = plan([case], ["good", "bad"], ["relax"], ["cpu"])
-    right = Observation(ending="returned", stage="compare", outputs=case.expectation.outputs, file="AAAA")
+    right = Observation(
+        ending="returned", stage="compare", outputs=case.expectation.outputs, items={"file": "AAAA"}
+    )
     seen = {tasks[0].key: right, tasks[1].key: right.model_copy(update={"outputs": made.outputs(1)})}
-    tasks, seen = with_readings(tasks, seen, lambda more: {task.key: made.SEEN["error"] for task in more})
+    tasks, seen = with_further_cells(
+        tasks, seen, lambda more: {task.key: made.SEEN["error"] for task in more}
+    )
     assert [(task.case.info.saved.writer, task.build) for task in tasks[2:]] == [
         ("good", "good"),
         ("good", "bad"),
     ]
-    assert not any(one.file for one in seen.values())
+    assert not any(one.items for one in seen.values())
 
 
 def test_a_release_that_cannot_read_the_older_file_regresses_and_reading_its_own_is_no_fix():

@@ -32,19 +32,19 @@ class CondaPackage:
 
 
 def solve_conda(specs: Sequence[str], channels: Sequence[str] = ()) -> list[str]:
-    """Lines for a lock. They are comments to pip and uv."""
+    """Returns the lines of a lock for these specs. They are comments to pip and uv."""
     names = list(dict.fromkeys([*channels, CONDA_FORGE]))
     try:
-        records = run_rattler(
+        packages = run_rattler(
             "solve", channels=[*map(_mirrored, names)], specs=specs, cache=str(conda_cache() / "index")
         )
     except Broken as error:
         raise Broken(f"Could not lock {', '.join(specs)}: {error}") from None
     return sorted(
-        f"# conda {names[record['channel']]} {record['file']} sha256:{record['sha256']}"
-        f"  # {record['size']} bytes"
-        for record in records
-        if record["name"] not in _INSTALLERS
+        f"# conda {names[package['channel']]} {package['file']} sha256:{package['sha256']}"
+        f"  # {package['size']} bytes"
+        for package in packages
+        if package["name"] not in _INSTALLERS
     )
 
 

@@ -27,13 +27,13 @@ _PIP_TO_UV = {
 
 
 def redact(text: str) -> str:
-    """Without the passwords and tokens that URLs can hold."""
+    """Returns the text without the passwords and tokens that URLs can hold."""
     text = re.sub(r"(?<=://)[^/\s]+@", "***@", text)
     return re.sub(r"(://[^/\s]+/t/)[^/\s]+|(://[^\s?]+\?)[^\s'\"`)]+", r"\1\2***", text)
 
 
 def pip_settings() -> dict[str, str]:
-    """What pip would read from its files and variables, the later overriding the earlier."""
+    """Returns what pip would read from its files and variables, the later overriding the earlier."""
     chosen = os.environ.get("PIP_CONFIG_FILE")
     files: list[str | Path] = [
         "/etc/xdg/pip/pip.conf",
@@ -77,7 +77,14 @@ def uv_environment(build: BuildTable | None = None) -> dict[str, str]:
 
 def uv_pip(action: str) -> list[str]:
     no_index = pip_settings().get("no-index", "").lower() in ("1", "true", "yes", "on")
-    return [find_uv_bin(), "--quiet", "pip", action, "--only-binary=:all:", *(["--no-index"] * no_index)]
+    return [
+        find_uv_bin(),
+        "--quiet",
+        "pip",
+        action,
+        "--only-binary=:all:",
+        *(["--no-index"] if no_index else []),
+    ]
 
 
 def compile_requirements(
@@ -92,7 +99,7 @@ def compile_requirements(
 
 
 def newest_official(specifier: str, candidates: bool) -> str | None:
-    """The newest official version on the index that matches. Raises Broken if the index does not answer."""
+    """Returns the newest official version that matches. Raises Broken if the index does not answer."""
     options = ["--no-deps", "--no-annotate", f"--prerelease={'allow' if candidates else 'disallow'}"]
     env = {"UV_HTTP_RETRIES": "1", "UV_HTTP_TIMEOUT": "15", **uv_environment()}
     done = compile_requirements([OFFICIAL_PACKAGE + specifier], _NEWEST_PYTHON, options, env)

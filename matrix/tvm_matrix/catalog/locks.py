@@ -23,7 +23,7 @@ _COMPILER_SPECS = ("gxx=12", "sysroot_linux-64=2.17")
 
 @dataclass(frozen=True)
 class Lock:
-    """A requirements file with hashes. Conda packages stand in it as comments."""
+    """A requirements file with hashes. It lists conda packages in comments."""
 
     text: str
 
@@ -37,11 +37,11 @@ class Lock:
 
     @property
     def names(self) -> list[str]:
-        """Of the wheels."""
+        """Returns the names of the lock's wheels."""
         return re.findall(r"^[\w.-]+", self.text, re.MULTILINE)
 
     def without(self, unwanted: Callable[[str], bool]) -> "Lock":
-        """Without the wheels whose first word, such as numpy==1.26.4, is unwanted."""
+        """Returns the lock without the wheels whose first word, such as numpy==1.26.4, is unwanted."""
         return Lock("".join(line for line in self.text.splitlines(True) if not unwanted(line.split()[0])))
 
 
@@ -75,7 +75,7 @@ def has_lock_with(build: Build, extra: str | None) -> bool:
 def refresh_lock(build: Build) -> Path:
     conda = solve_conda([f"python={build.python}", *build.conda], build.channels) if build.conda else []
     wheels = resolve([*build.wheels, *build.requires], build.python, build)
-    return _store(_lock_path(build), wheels.text + "".join(f"{line}\n" for line in conda))
+    return write_lock(_lock_path(build), wheels.text + "".join(f"{line}\n" for line in conda))
 
 
 def is_shipped(build: Build) -> bool:
@@ -91,7 +91,7 @@ def tool_lock(name: str) -> Lock:
 
 def refresh_tool_lock(name: str) -> Path:
     lines = solve_conda(_COMPILER_SPECS if name == COMPILER else [name.replace("-", "=")])
-    return _store(_tool_path(name), "\n".join(["# Written by `nox -s lock`.", *lines, ""]))
+    return write_lock(_tool_path(name), "\n".join(["# Written by `nox -s lock`.", *lines, ""]))
 
 
 def shipped_tools() -> list[str]:
@@ -166,12 +166,12 @@ def _own_locks() -> Path:
 
 
 def _read(path: Path) -> Lock | None:
-    """None if the lock is missing, or is damaged and lists no package. Then it is made again."""
+    """Returns None for a lock that is missing, or is damaged and lists no package, so it is made again."""
     lock = Lock(path.read_text(encoding="utf-8", errors="replace")) if path.exists() else None
     return lock if lock and (lock.names or lock.conda) else None
 
 
-def _store(path: Path, text: str) -> Path:
+def write_lock(path: Path, text: str) -> Path:
     try:
         write_text(path, text)
     except OSError as error:

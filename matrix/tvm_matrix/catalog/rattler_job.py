@@ -20,7 +20,7 @@ async def solve(channels: list[str], specs: list[str], cache: str) -> list[dict[
         )
         for name, version in _SYSTEM.items()
     ]
-    records = await rattler.solve(
+    packages = await rattler.solve(
         channels,
         specs,
         gateway=rattler.Gateway(cache_dir=Path(cache)),
@@ -30,13 +30,13 @@ async def solve(channels: list[str], specs: list[str], cache: str) -> list[dict[
     bases = [await locate(channel) for channel in channels]
     return [
         {
-            "name": record.name.normalized,
-            "channel": next((n for n, base in enumerate(bases) if record.url.startswith(base)), 0),
-            "file": f"{record.subdir}/{record.file_name}",
-            "sha256": (record.sha256 or b"").hex(),
-            "size": record.size or 0,
+            "name": package.name.normalized,
+            "channel": next((n for n, base in enumerate(bases) if package.url.startswith(base)), 0),
+            "file": f"{package.subdir}/{package.file_name}",
+            "sha256": (package.sha256 or b"").hex(),
+            "size": package.size or 0,
         }
-        for record in records
+        for package in packages
     ]
 
 

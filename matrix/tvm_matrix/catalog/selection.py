@@ -27,8 +27,6 @@ from tvm_matrix.errors import BadInput, Broken, suggest
 from tvm_matrix.files import cache_folder, write_text
 from tvm_matrix.model import BUILD_ID_PATTERN
 
-__all__ = ["build_at_ref", "canonical_id", "known_builds", "official_on_index", "select_builds"]
-
 # Begins the right-hand side of NAME=... for an image, and the location of a build that ran in one.
 IMAGE_SCHEME = "docker://"
 # Enough for any release to import, for a ref whose release is not known.

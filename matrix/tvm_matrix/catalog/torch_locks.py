@@ -1,11 +1,10 @@
 """Locks for PyTorch cases: a build's own lock, plus a torch of its era."""
 
-import re
 from pathlib import Path
 
 from tvm_matrix.catalog.builds import Build
 from tvm_matrix.catalog.conda import solve_conda
-from tvm_matrix.catalog.locks import LOCKS, Lock, lock_of
+from tvm_matrix.catalog.locks import LOCKS, lock_of
 from tvm_matrix.files import write_text
 
 # The torch in the CI of each upstream release, so that TVM is not blamed for a torch from its future.
@@ -21,7 +20,7 @@ TORCH_VERSIONS = {
 
 
 def refresh_torch_lock(build: Build) -> Path | None:
-    """Call it after `refresh_lock`, whose wheels it keeps. None for a build that has no torch.
+    """Write the lock with torch, if the build has one. It keeps the wheels that `refresh_lock` chose.
 
     torch only captures a module and gives its expected outputs, on the CPU. Its wheel does not import without
     gigabytes of CUDA libraries, so it comes from conda-forge, beneath the build's wheels.
@@ -34,7 +33,3 @@ def refresh_torch_lock(build: Build) -> Path | None:
     packages = solve_conda([f"python={build.python}", f"pytorch=={version} {variant}"])
     write_text(path, lock_of(build).text + "".join(f"{line}\n" for line in packages))
     return path
-
-
-def pins(lock: Lock) -> list[str]:
-    return re.findall(r"^[\w.-]+==\S+", lock.text, re.MULTILINE)

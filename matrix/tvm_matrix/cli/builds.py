@@ -32,10 +32,10 @@ def versions(
     """List the TVM builds, how each can be had, and whether it is ready here."""
     from tvm_matrix.catalog.config import read_config
     from tvm_matrix.catalog.selection import known_builds
-    from tvm_matrix.environments.inventory import inventory
+    from tvm_matrix.environments.availability import availability
 
     builds = _selected(tvm) if tvm else list(known_builds().values())
-    rows = inventory(builds, read_config(base_image=base_image))
+    rows = availability(builds, read_config(base_image=base_image))
     if as_json:
         echo(json.dumps(rows, indent=2))
         return

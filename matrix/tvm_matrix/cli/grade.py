@@ -39,7 +39,7 @@ def grade(
 ) -> None:
     """Grade TVM's error messages from 0 to 4. Needs no TVM."""
     from tvm_matrix.judge.messages import assess
-    from tvm_matrix.judge.messages.records import parse_captures, parse_log, shows_a_failure
+    from tvm_matrix.judge.messages.parsing import parse_captures, parse_log, shows_a_failure
     from tvm_matrix.model import Facts
 
     text = _read(file)

@@ -14,7 +14,7 @@ from tvm_matrix.errors import EXIT_REGRESSION, BadInput
 from tvm_matrix.options import RunOptions
 
 if TYPE_CHECKING:
-    from tvm_matrix.names.record import Names
+    from tvm_matrix.names.inventory import Inventory
 
 _Json = Annotated[bool, typer.Option("--json", help="Print a list in JSON.")]
 _Backend = Annotated[
@@ -98,7 +98,7 @@ def record_names(
 ) -> None:
     """Record the Python names of a checkout or a build of TVM."""
     from tvm_matrix.names.making import save, with_source
-    from tvm_matrix.runner.listing import imported_names
+    from tvm_matrix.runner.inventories import imported_names
 
     if not (source or tvm):
         raise BadInput("Give a checkout with --source, a build with --tvm, or both.")
@@ -112,13 +112,13 @@ def record_names(
     typer.echo(f"Recorded {len(names.entries):,} objects as {id}.")
 
 
-def _names_of(term: str, backend: str) -> tuple[str, Names]:
+def _names_of(term: str, backend: str) -> tuple[str, Inventory]:
     from tvm_matrix.catalog.builds import canonical_id
     from tvm_matrix.names.builds import shipped_for
 
     if found := shipped_for(canonical_id(term)):
         return canonical_id(term), found
-    from tvm_matrix.runner.listing import current_names
+    from tvm_matrix.runner.inventories import current_names
 
     return current_names(term, RunOptions(backend=backend).settings(), _say)
 

@@ -7,8 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tvm_matrix.catalog.builds import catalog
-from tvm_matrix.catalog.selection import canonical_id
+from tvm_matrix.catalog.builds import canonical_id, catalog
 from tvm_matrix.comparing.changes import CLAIMS, Change, Kind, Pairing, classify_cells
 from tvm_matrix.errors import BadInput, suggest
 from tvm_matrix.model import FRONTENDS, TARGETS, BuildInfo, CaseInfo, Cell, Frontend, Record, Report, Target

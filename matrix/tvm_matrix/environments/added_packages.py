@@ -1,7 +1,6 @@
-"""Packages for scripts. They lie in a folder of their own, and never replace one of the build's."""
+"""Installs packages for scripts in a folder of their own, so that they replace none of the build's."""
 
 import contextlib
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -9,13 +8,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from tvm_matrix.catalog.builds import Build
-from tvm_matrix.catalog.index import PLATFORM
-from tvm_matrix.catalog.locks import Lock, resolve
+from tvm_matrix.catalog.locks import Lock, resolve, write_lock
 from tvm_matrix.environments.backend import Say
 from tvm_matrix.environments.installing import install_once
-from tvm_matrix.environments.packages import download_size, install_wheels
+from tvm_matrix.environments.packages import download_size, unpack_wheels
 from tvm_matrix.errors import Broken
-from tvm_matrix.files import cache_folder, digest, write_text
+from tvm_matrix.files import cache_folder, digest
 from tvm_matrix.temporary import temporary_folder
 
 # Names the folder to a probe, which shows it to scripts alone.
@@ -28,7 +26,7 @@ _SEAL = "# digest "
 def folder_with(
     wanted: Sequence[str], build: Build, python: str, installed: Mapping[str, str], say: Say
 ) -> Path | None:
-    """A folder with what the build lacks of `wanted`, or None if that is nothing. Raises Broken."""
+    """Returns a folder with what the build lacks of `wanted`, or None if that is nothing. Raises Broken."""
     python = ".".join(python.split(".")[:2])
     lock = _lock(wanted, build, python, {canonicalize_name(name): at for name, at in installed.items()})
     if not lock.names:
@@ -36,8 +34,7 @@ def folder_with(
 
     def install(folder: Path) -> None:
         say(f"Installing {', '.join(wanted)} for scripts on {build.id}: {download_size(lock)}.")
-        target = [f"--target={folder}", f"--python-version={python}", f"--python-platform={PLATFORM}"]
-        install_wheels(lock, build, [*target, f"--python={sys.executable}"])
+        unpack_wheels(lock, build, python, folder)
         (folder / _DONE).touch()
 
     path = cache_folder() / "environments" / f"packages-{digest(lock.text, python)[:12]}"
@@ -53,10 +50,7 @@ def _lock(wanted: Sequence[str], build: Build, python: str, installed: Mapping[s
         if seal.strip() == digest(text):
             return Lock(text)
     lock = _resolve(wanted, build, python, installed)
-    try:
-        write_text(path, f"{lock.text}{_SEAL}{digest(lock.text)}\n")
-    except OSError as error:
-        raise Broken(f"Could not write {path}: {error.strerror}") from error
+    write_lock(path, f"{lock.text}{_SEAL}{digest(lock.text)}\n")
     return lock
 
 

@@ -18,7 +18,7 @@ class Channel(Protocol):
         """Raises OSError if the process has gone."""
 
     def receive(self, timeout: float) -> bytes:
-        """Some output, or b"" at its end. Raises TimeoutError."""
+        """Returns some output, or b"" at its end. Raises TimeoutError."""
 
     def log(self) -> str:
         """The end of what the process wrote to standard error."""
@@ -35,7 +35,7 @@ class Environment(Protocol):
 
     @property
     def key(self) -> str | None:
-        """Identifies the content on any machine. None if it can change unseen, as an attached install can."""
+        """Identifies the content on any machine. It is None for an attached install, which can change."""
 
     @property
     def machine(self) -> str:
@@ -57,4 +57,4 @@ class Backend(Protocol):
         """What `provision` would fetch, with its size, or None if there is nothing to do."""
 
     def provision(self, build: Build, extra: str | None, say: Say) -> Environment:
-        """The build, with an optional set of packages such as "torch". Raises Unavailable or Broken."""
+        """Install the build, and any set of packages such as "torch". Raises Unavailable or Broken."""

@@ -72,7 +72,7 @@ class Item:
 
 
 def on_engine(engine: Engine) -> list[Item]:
-    """In an order in which they can be removed. Containers of a run that is still going are left out."""
+    """Lists our images and abandoned containers, in an order in which they can be removed."""
     with failing_as("Could not list containers and images"):
         containers = engine.api.containers(all=True, filters={"label": OWNER_LABEL})
         images = engine.api.images(filters={"label": TAG_LABEL})

@@ -1,6 +1,7 @@
 """Downloads what a lock names, checks its hashes, and unpacks it."""
 
 import hashlib
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from urllib.request import url2pathname
 
 from tvm_matrix.catalog.builds import Build
 from tvm_matrix.catalog.conda import CondaPackage, channel_url, conda_cache, run_rattler
-from tvm_matrix.catalog.index import redact, uv_environment, uv_pip
+from tvm_matrix.catalog.index import PLATFORM, redact, uv_environment, uv_pip
 from tvm_matrix.catalog.locks import Lock
 from tvm_matrix.environments.installing import run_installer
 from tvm_matrix.errors import Broken
@@ -27,6 +28,13 @@ def install_wheels(lock: Lock, build: Build, options: Sequence[str]) -> None:
     if lock.names:
         command = [*uv_pip("install"), "--require-hashes", "--no-deps", *options, "--requirements=-"]
         run_installer(command, lock.text, uv_environment(build))
+
+
+def unpack_wheels(lock: Lock, build: Build, python: str, folder: Path) -> None:
+    """Fill a folder for a version of Python that need not be on this machine."""
+    folder.mkdir(parents=True, exist_ok=True)
+    target = [f"--target={folder}", f"--python-version={python}", f"--python-platform={PLATFORM}"]
+    install_wheels(lock, build, [*target, f"--python={sys.executable}"])
 
 
 def install_conda(packages: Sequence[CondaPackage], prefix: Path, final_prefix: str | None = None) -> None:

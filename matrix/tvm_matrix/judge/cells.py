@@ -9,9 +9,11 @@ from typing import Any
 from tvm_matrix.catalog.builds import release_order
 from tvm_matrix.files import code_digest, digest
 from tvm_matrix.judge import cuda_errors, messages
+from tvm_matrix.judge.decision import Decision
 from tvm_matrix.judge.drift import with_replacement
-from tvm_matrix.judge.outcome import Decision, capture_of, decide
+from tvm_matrix.judge.outcome import capture_of, decide
 from tvm_matrix.judge.patterns import found_in
+from tvm_matrix.judge.speed import is_unoptimised
 from tvm_matrix.model import (
     FAILURES,
     REMEDY_WORDS,
@@ -55,7 +57,7 @@ def judge_record(record: Record) -> Results:
 
 
 def in_order(builds: Iterable[BuildInfo], cases: Iterable[CaseInfo], cells: Iterable[Cell]) -> Results:
-    """Builds oldest first, cases by id, and cells row by row."""
+    """Returns results with the builds oldest first, cases by id, and cells row by row."""
     ordered = sorted(builds, key=release_order)
     column = {build.id: index for index, build in enumerate(ordered)}
     return Results(
@@ -79,9 +81,8 @@ def judge_cell(
     fields: dict[str, Any] = {"message": decision.message}
     if decision.outcome in FAILURES or (decision.outcome == "pass" and case.invalid):
         fields = _message_fields(key, case, expectation, observation, decision)
-    if decision.outcome == "timeout" and "-O0" in (build.optimisation or ""):
-        fields["message"] += " The build is unoptimised, and an optimised one might finish in time."
-    if decision.outcome in FAILURES or (decision.outcome == "pass" and case.invalid):
+        if decision.outcome == "timeout" and is_unoptimised(build):
+            fields["message"] += " The build is unoptimised, and an optimised one might finish in time."
         text = "\n".join([decision.message, *filter(None, astuple(capture_of(observation)))])
         known = (caveat.text for caveat in build.caveats if _explains(caveat, key, case, decision, text))
         fields["caveat"] = next(known, None)

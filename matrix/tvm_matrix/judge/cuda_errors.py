@@ -28,7 +28,7 @@ _MAX_ESSENCE = 300
 
 
 def essence(text: str) -> str | None:
-    """The cause, where TVM buries it in the kernels' source or IR, or in the compiler's warnings."""
+    """Finds the cause where TVM buries it in the kernels' source or IR, or in the compiler's warnings."""
     if (failed := _SCHEDULE_FAILED.search(text)) and (why := _SCHEDULE_ERROR.search(text, failed.end())):
         return f"The schedule primitive {failed[1]} failed: {why[1].strip()}"[:_MAX_ESSENCE]
     if failed := _COMPILER_FAILED.search(text):

@@ -14,3 +14,7 @@ class Decision(NamedTuple):
     reason: Reason | None = None
     # What a reader should know before relying on the outcome.
     note: str | None = None
+
+
+def not_judged(message: str) -> Decision:
+    return Decision("not-run", message, reason=Reason(code="no-oracle"))

@@ -20,7 +20,7 @@ _OLD_DEVICE = re.compile(r"Unknown device:? '?(llvm|c|stackvm)\b")
 
 
 def drift(raised: Raised, observation: Observation, run: ScriptRun) -> Decision | None:
-    """What is not told by a missing name in the script's own code."""
+    """Recognises the kinds of drift that do not show as a missing name in the script's own code."""
     if run.act == "unpack" and observation.stage == "import":
         message = "The script unpacks what TVM returned, and this release returns another number of values."
         return Decision("n/a", message, reason=Reason(code="old-form"))
@@ -44,9 +44,9 @@ def drift(raised: Raised, observation: Observation, run: ScriptRun) -> Decision 
 
 def with_replacement(decision: Decision, build: BuildInfo) -> Decision:
     """Says what to write in place of a missing name, where upstream's releases tell."""
-    reason, record = decision.reason, names.releases().get(build.release or "")
-    if not (record and reason and reason.code == "missing-name" and reason.name) or reason.name[0] == ".":
+    reason, inventory = decision.reason, names.releases().get(build.release or "")
+    if not (inventory and reason and reason.code == "missing-name" and reason.name) or reason.name[0] == ".":
         return decision
-    found = names.lacked(reason.name, reason.keyword, record).replacement
+    found = names.lacked(reason.name, reason.keyword, inventory).replacement
     name = f"the keyword {reason.keyword} of {reason.name}" if reason.keyword else reason.name
     return decision._replace(message=f"This release lacks {name}; {found}.") if found else decision

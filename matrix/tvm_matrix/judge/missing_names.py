@@ -21,13 +21,13 @@ class _Asked(NamedTuple):
 
 
 def missing_name(raised: Raised) -> Reason | None:
-    """None for a name that no release has: that is the case's own mistake."""
+    """Returns the name that the release lacks, or None if no release has it: that is the case's mistake."""
     asked = _asked_for(raised)
     return asked.reason if asked and not asked.typo else None
 
 
 def misspelt_name(raised: Raised) -> str | None:
-    """A name of TVM's that the case asked for, and that no release has."""
+    """Returns a name of TVM's that the case asked for, and that no release has."""
     asked = _asked_for(raised)
     return asked.reason.name if asked and asked.typo else None
 
@@ -103,7 +103,7 @@ def _ever_took(function: str, keyword: str) -> bool:
 
 @cache
 def _member_of_a_release(class_name: str, member: str) -> str | None:
-    """Of that class or, since classes are renamed too, of its former self or one of its bases."""
+    """Finds the member in any release's class of that name, of its former name, or in one of its bases."""
     classes = [
         (home, entry)
         for release in reversed(names.releases().values())

@@ -38,12 +38,11 @@ def mismatches(
     expected: Sequence[Value], actual: Sequence[Value], tolerance_of: ToleranceOf
 ) -> Iterator[Mismatch]:
     if len(expected) != len(actual):
-        missing = len(actual) < len(expected)
+        missing = f", so output {len(actual)} is missing" if len(actual) < len(expected) else ""
         yield Mismatch(
             aspect="count",
             output=min(len(expected), len(actual)),
-            summary=f"count: {len(actual)} outputs where {len(expected)} outputs were expected"
-            + f", so output {len(actual)} is missing" * missing,
+            summary=f"count: {len(actual)} outputs where {len(expected)} outputs were expected{missing}",
             expected=", ".join(map(_outline, expected[:_SHOWN])),
             actual=", ".join(map(_outline, actual[:_SHOWN])),
         )
@@ -80,14 +79,14 @@ def is_float(array: NDArray[Any]) -> bool:
 
 
 def magnitudes(array: NDArray[Any]) -> NDArray[np.float64]:
-    """Zero for NaN and infinities, which say nothing of scale."""
+    """Returns absolute values, with zero for NaN and infinities, which say nothing of scale."""
     with np.errstate(all="ignore"):
         sizes = np.abs(array.astype(np.complex128 if array.dtype.kind == "c" else np.float64))
     return np.where(np.isfinite(sizes), sizes, 0.0)
 
 
 def errors(wanted: NDArray[Any], got: NDArray[Any]) -> NDArray[np.float64]:
-    """How far each value is off. Infinite where only one of the two is a finite number."""
+    """Returns how far each value is off, which is infinite where only one of the two is finite."""
     if wanted.dtype.kind == "O":
         return np.where(wanted == got, 0.0, np.inf)
     if wanted.dtype.kind == "b":

@@ -7,7 +7,7 @@ from typing import assert_never
 
 from tvm_matrix.judge import cuda_errors, messages
 from tvm_matrix.judge.card_faults import card_fault_in
-from tvm_matrix.judge.decision import Decision as Decision
+from tvm_matrix.judge.decision import Decision, not_judged
 from tvm_matrix.judge.missing_names import (
     is_about_its_own_names,
     missing_name,
@@ -18,7 +18,7 @@ from tvm_matrix.judge.outputs import decide_outputs
 from tvm_matrix.judge.patterns import found_in
 from tvm_matrix.judge.scripts import decide_script
 from tvm_matrix.judge.simulated import decide_simulated
-from tvm_matrix.model import CaseInfo, Expectation, Observation, Raised, Reason
+from tvm_matrix.model import FAILURES, Case, CaseInfo, Expectation, Observation, Raised, Reason
 
 # Exceptions that speak of the machine, whoever raised them.
 _ENVIRONMENT_FAULT = re.compile(
@@ -41,11 +41,21 @@ def capture_of(observation: Observation) -> messages.Capture:
     )
 
 
+def decide_case(case: Case, observation: Observation) -> Decision:
+    return decide(case.info, case.expectation, observation)
+
+
 def decide(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    as_on_a_card = partial(_decide, case, expectation)
     if observation.simulation:
-        plainly = partial(_decide, case, expectation)
-        return decide_simulated(case, observation, observation.simulation, plainly)
-    return _decide(case, expectation, observation)
+        decision = decide_simulated(case, observation, observation.simulation, as_on_a_card)
+    else:
+        decision = as_on_a_card(observation)
+    if observation.in_reference and decision.outcome in FAILURES:
+        return not_judged(
+            f"It was not judged: the run that it is compared with ended in '{decision.outcome}'."
+        )
+    return decision
 
 
 def _decide(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
@@ -55,23 +65,19 @@ def _decide(case: CaseInfo, expectation: Expectation, observation: Observation) 
 
 
 def _decide_plainly(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
-    if expectation.no_oracle:
-        returned = observation.ending == "returned"
-        if returned or (
-            expectation.doubtful_inputs and (observation.stage == "run" or observation.ending == "memory")
-        ):
-            did = (
-                "ran without an error"
-                if returned
-                else "compiled"
-                if observation.stage == "run"
-                else "stopped"
-            )
-            message = f"It {did}, but was not judged. {expectation.no_oracle}"
-            return Decision("not-run", message, reason=Reason(code="no-oracle"))
+    running = observation.stage == "run"
+    doubtful = expectation.doubtful_inputs and (running or observation.ending == "memory")
+    if expectation.no_oracle and (doubtful or observation.ending == "returned"):
+        did = (
+            "ran without an error"
+            if observation.ending == "returned"
+            else "compiled"
+            if running
+            else "stopped"
+        )
+        return not_judged(f"It {did}, but was not judged. {expectation.no_oracle}")
     if _stopped_at_the_undefined(expectation, observation):
-        message = f"It stopped, but was not judged. {case.note or ''}".rstrip()
-        return Decision("not-run", message, reason=Reason(code="no-oracle"))
+        return not_judged(f"It stopped, but was not judged. {case.note or ''}".rstrip())
     match observation.ending:
         case "returned":
             return _returned(case, expectation, observation)
@@ -148,7 +154,7 @@ def _machine_fault(
 def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
     raised = observation.raised
     if raised is None:
-        return Decision("broken", "The exception was not recorded.")
+        return Decision("broken", "The exception was not kept.")
     capture, reason = capture_of(observation), expectation.reason
     as_declared = bool(case.invalid and reason and _says(case, reason, capture))
     if not as_declared:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tvm_matrix.judge.decision import Decision
+from tvm_matrix.judge.decision import Decision, not_judged
 from tvm_matrix.judge.numeric import Tolerance, ToleranceOf, errors, is_float, largest_error_text, magnitudes
 from tvm_matrix.judge.readings import compare_draw
 from tvm_matrix.judge.rounding import EXACT_OPERATORS
-from tvm_matrix.model import CaseInfo, Draw, Expectation, Mismatch, Noise, Observation, Reason, Tensor
+from tvm_matrix.model import CaseInfo, Draw, Expectation, Mismatch, Noise, Observation, Tensor
 from tvm_matrix.values import to_array
 
 # With no tolerance given, the absolute one is at most this part of the largest expected value.
@@ -38,8 +38,9 @@ def decide_outputs(case: CaseInfo, expectation: Expectation, observation: Observ
         lead = "Outside the tolerance by" if mismatch.aspect == "rounding" else "Wrong"
         return Decision("wrong", f"{lead} {mismatch.summary}", mismatch)
     if compared and max(one.defined for _, one in compared) < _ENOUGH_DEFINED:
-        message = f"It ran, but was not judged. {case.note or 'ONNX defines hardly any of its values.'}"
-        return Decision("not-run", message, reason=Reason(code="no-oracle"))
+        return not_judged(
+            f"It ran, but was not judged. {case.note or 'ONNX defines hardly any of its values.'}"
+        )
     if not expectation.scaled:
         return Decision("pass")
     unequal = [
@@ -48,10 +49,9 @@ def decide_outputs(case: CaseInfo, expectation: Expectation, observation: Observ
         if one.wanted != one.got and isinstance(one.wanted, Tensor) and isinstance(one.got, Tensor)
     ]
     if any(_only_noise_allows(expectation, *arrays) for arrays in unequal):
-        message = (
+        return not_judged(
             "It ran, but was not judged: rounding alone changes this model's outputs by half their size."
         )
-        return Decision("not-run", message, reason=Reason(code="no-oracle"))
     worst = max(unequal, key=lambda arrays: errors(*arrays).max(), default=None)
     if worst is None or not errors(*worst).any():
         return Decision("pass")
@@ -59,7 +59,7 @@ def decide_outputs(case: CaseInfo, expectation: Expectation, observation: Observ
 
 
 def tolerances(expectation: Expectation, noise: Sequence[Noise] | None) -> ToleranceOf:
-    """The case's own or, where it gives none, those that suit each output."""
+    """Returns the case's own tolerances or, where it gives none, those that suit each output."""
 
     def tolerance_of(output: int, wanted: NDArray[Any]) -> Tolerance:
         if not expectation.scaled:
@@ -95,7 +95,8 @@ def _placed(case: CaseInfo, mismatch: Mismatch, draw: int) -> Mismatch:
     aspect, summary = mismatch.aspect, mismatch.summary
     if aspect == "rounding" and case.operators and EXACT_OPERATORS.issuperset(case.operators):
         aspect, summary = "values", summary.replace(aspect, "values", 1)
-    summary += f" (in draw {draw + 1} of the inputs)" * bool(draw)
+    if draw:
+        summary += f" (in draw {draw + 1} of the inputs)"
     return mismatch.model_copy(update={"aspect": aspect, "summary": summary, "draw": draw})
 
 

@@ -56,7 +56,7 @@ def decide_script(
 
 
 def _compared(case: CaseInfo, expectation: Expectation, run: ScriptRun, plainly: Decide) -> list[Decision]:
-    """For each model, a verdict on what TVM gave the script."""
+    """Returns, for each model, a verdict on what TVM gave the script."""
     as_model, found = case.model_copy(update={"kind": "onnx"}), []
     for one in run.handed:
         wanted = Expectation(scaled=True) if one.reference else expectation.handed.get(one.key)
@@ -80,7 +80,7 @@ def _only_refused(expectation: Expectation, raised: Raised | None, run: ScriptRu
 
 
 def _not_a_failure(raised: Raised, observation: Observation, run: ScriptRun) -> Decision | None:
-    """What stopped the script before it could show anything about TVM."""
+    """Recognises what stopped the script before it could show anything about TVM."""
     line, own = f"{raised.type}: {raised.text.strip()[:300]}", raised.origin == "case"
     if found := _OTHER_MODULE.search(raised.text):
         message = (

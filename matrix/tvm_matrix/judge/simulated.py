@@ -19,7 +19,7 @@ def decide_simulated(
 ) -> Decision:
     """`decide` judges an observation as if a card had made it."""
     if limit := _first(simulation, "limit"):
-        remedy = " A larger --timeout gives it longer." * (limit.kind == "too-slow")
+        remedy = " A larger --timeout gives it longer." if limit.kind == "too-slow" else ""
         return Decision("not-run", f"The simulator cannot run it. {limit.message}{remedy}", reason=_LIMIT)
     if observation.ending == "memory" and observation.stage == "run":
         message = (
@@ -57,8 +57,8 @@ def _beyond_simulator(observation: Observation) -> str | None:
 
 
 def _findings(simulation: Simulation, decision: Decision) -> list[str]:
-    """Faults first, and one of each kind."""
-    # Reductions often shuffle from absent lanes and drop the value.
+    """Returns a note with one finding of each kind, the faults first."""
+    # Reductions often shuffle from absent threads and drop the value.
     unsaid = {"approximate", "absent-lane"} if decision.outcome == "pass" else {"approximate"}
     kinds: dict[str, str] = {}
     for finding in sorted(simulation.findings, key=lambda finding: finding.category != "fault"):

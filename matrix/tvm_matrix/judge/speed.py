@@ -47,7 +47,7 @@ class Difference(NamedTuple):
 
     @property
     def ratio(self) -> float:
-        """Above 1 is worse."""
+        """A ratio above 1 means that the new side is worse."""
         return self.new.median / self.old.median
 
     @property
@@ -61,7 +61,7 @@ class Difference(NamedTuple):
 
 
 def obstacle(old: Timing | None, new: Timing | None) -> Obstacle | None:
-    """Why the two cannot be compared, if they cannot."""
+    """Says why two timings cannot be compared, if they cannot."""
     latencies = [timing.figure("latency_ms") if timing else None for timing in (old, new)]
     if old is None or new is None or None in latencies:
         return "untimed"
@@ -100,7 +100,7 @@ def peaks_compare(old: Timing, new: Timing) -> bool:
 
 
 def differences(old: Timing, new: Timing, unoptimised: bool = False) -> Iterator[Difference]:
-    """Every figure that the two have in common. `unoptimised`: one of the builds is."""
+    """Compares every figure that both timings have. `unoptimised` says that one of the builds is."""
     if obstacle(old, new):
         return
     metrics = [metric for metric in METRICS if metric != "peak_mib" or peaks_compare(old, new)]
@@ -121,7 +121,7 @@ def _figure(timing: Timing, metric: Metric, pipeline: Pipeline) -> Figure | None
 
 
 def _noise(old: Timing, new: Timing, metric: Metric, before: Figure, after: Figure) -> float:
-    """Each side's whole range, times what the rounds cannot see. So the ranges never overlap."""
+    """The noise is both sides' ranges times what rounds cannot see, so a change's ranges never overlap."""
     seen = (before.high / before.low) * (after.high / after.low)
     if metric == "peak_mib" or (old.run and old.run == new.run):
         return seen * (1 + _LEAST_SHARE[metric])
@@ -129,7 +129,7 @@ def _noise(old: Timing, new: Timing, metric: Metric, before: Figure, after: Figu
 
 
 def _drift(old: Timing, new: Timing) -> float:
-    """How much the machine's own speed changed between two runs, as onnxruntime felt it."""
+    """Returns how much the machine's own speed changed between two runs, as onnxruntime felt it."""
     first, second = (one.onnxruntime.figure("latency_ms") if one.onnxruntime else None for one in (old, new))
     if not (first and second and first.median and second.median):
         return 1.0

@@ -1,4 +1,4 @@
-"""Timings in words."""
+"""Puts timings into words."""
 
 from tvm_matrix.judge.speed import Difference
 from tvm_matrix.model import GENERIC_CPU, Figure, Metric, Timing
@@ -16,7 +16,7 @@ _WORSE_AND_BETTER: dict[Metric, tuple[str, str]] = {
 
 
 def amount(metric: Metric, value: float) -> str:
-    """As in "1.68 s"."""
+    """Returns words such as "1.68 s"."""
     if metric == "peak_mib":
         return f"{value:,.0f} MiB"
     milliseconds = value * 1000 if metric == "compile_s" else value
@@ -25,9 +25,9 @@ def amount(metric: Metric, value: float) -> str:
 
 
 def with_spread(metric: Metric, figure: Figure) -> str:
-    """As in "1.68 s ±2%", which is half the range of the rounds."""
+    """Returns words such as "1.68 s ±2%", which is half the range of the rounds."""
     has_spread = figure.rounds > 1 and (metric != "peak_mib" or figure.median >= 1)
-    return amount(metric, figure.median) + f" ±{figure.spread / 2:.0%}" * has_spread
+    return amount(metric, figure.median) + (f" ±{figure.spread / 2:.0%}" if has_spread else "")
 
 
 def times(ratio: float) -> str:
@@ -35,7 +35,7 @@ def times(ratio: float) -> str:
 
 
 def change_phrase(difference: Difference) -> str:
-    """As in "runs 9.3 times slower"."""
+    """Returns words such as "runs 9.3 times slower"."""
     worse, better = _WORSE_AND_BETTER[difference.metric]
     ratio = difference.ratio
     if difference.with_compilation:
@@ -48,11 +48,11 @@ def from_to(difference: Difference) -> str:
 
 
 def conditions(timing: Timing) -> str:
-    """As in "CPU time on 1 thread of AMD EPYC, compiled for a generic CPU"."""
+    """Returns words such as "CPU time on 1 thread of AMD EPYC, compiled for a generic CPU"."""
     clock, processor = f"{'CPU' if timing.clock == 'cpu' else 'wall'} time", timing.processor
     if timing.on_card:
         return f"{clock} on {processor}"
-    threads = f"{timing.threads} thread{'s' * (timing.threads != 1)}"
+    threads = "1 thread" if timing.threads == 1 else f"{timing.threads} threads"
     where = f"{clock} on {threads} of {processor or 'an unknown processor'}"
     if not timing.compiled_for:
         return where

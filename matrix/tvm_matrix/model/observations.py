@@ -58,7 +58,9 @@ class Observation(Frozen):
     stage: Stage | None = None
     detail: str = ""
     outputs: tuple[Value, ...] | None = None
-    reference: tuple[Value, ...] | None = None  # eager PyTorch's outputs
+    # The outputs of another run of the same program, such as eager PyTorch's, to be judged against.
+    reference: tuple[Value, ...] | None = None
+    in_reference: bool = False  # the cell ended during that other run
     reference_error: tuple[Noise, ...] = ()  # how far those are from its own in float64
     further: tuple[tuple[Value, ...], ...] = ()  # the outputs for further inputs
     draw: int = 0  # the draw of the inputs in which a run failed
@@ -89,8 +91,8 @@ class Observation(Frozen):
 
     # Added after the cache, which never holds one.
     timing: Timing | None = None
-    # What a cell of the suite `saved` wrote, in base64. The cache holds it, and results do not.
-    file: str | None = None
+    # What the run found to make further cells of, by name. The cache holds them, and results do not.
+    items: dict[str, str] = {}
 
 
 class Record(NamedTuple):

@@ -2,21 +2,19 @@
 
 from tvm_matrix.names.builds import names_of
 from tvm_matrix.names.differences import NameChange, NameChanges, changes
-from tvm_matrix.names.lacked import Lacked, lacked
-from tvm_matrix.names.porting import Ported, port
-from tvm_matrix.names.record import Names
+from tvm_matrix.names.inventory import Inventory
+from tvm_matrix.names.lacked import lacked
+from tvm_matrix.names.porting import port
 from tvm_matrix.names.replacements import Replacement, replacement
-from tvm_matrix.names.requirements import RequirementChange, requirement_changes
+from tvm_matrix.names.requirements import RequirementChange
 from tvm_matrix.names.scan import Missing, scan_source
 from tvm_matrix.names.shipped import ever_existed, having, releases
 
 __all__ = [
-    "Lacked",
+    "Inventory",
     "Missing",
     "NameChange",
     "NameChanges",
-    "Names",
-    "Ported",
     "Replacement",
     "RequirementChange",
     "changes",
@@ -27,6 +25,5 @@ __all__ = [
     "port",
     "releases",
     "replacement",
-    "requirement_changes",
     "scan_source",
 ]

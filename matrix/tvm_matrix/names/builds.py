@@ -1,9 +1,9 @@
-"""Which record holds a build's names."""
+"""Finds the inventory that holds a build's names."""
 
 from functools import cache
 
 from tvm_matrix.model import BuildInfo
-from tvm_matrix.names.record import Names, pack, unpack
+from tvm_matrix.names.inventory import Inventory, pack, unpack
 from tvm_matrix.names.shipped import releases
 from tvm_matrix.store import name_records
 from tvm_matrix.store.cache import Cache
@@ -12,8 +12,8 @@ from tvm_matrix.store.cache import Cache
 REBUILDS = {"0.19-xtc": "0.19", "0.21-xtc": "0.21"}
 
 
-def names_of(build: BuildInfo | str) -> Names | None:
-    """None for a build whose names were never recorded.
+def names_of(build: BuildInfo | str) -> Inventory | None:
+    """Returns the build's inventory, or None if its names were never listed.
 
     An id means upstream's release, or else the build that last ran here under that id.
     """
@@ -22,20 +22,20 @@ def names_of(build: BuildInfo | str) -> Names | None:
     return by_key(build.names) if build.names else shipped_for(build.id)
 
 
-def shipped_for(id: str) -> Names | None:
+def shipped_for(id: str) -> Inventory | None:
     return releases().get(REBUILDS.get(id, id))
 
 
-def by_key(key: str | None) -> Names | None:
-    """A key is a release, or the digest of a record that was made here or came with results."""
+def by_key(key: str | None) -> Inventory | None:
+    """A key is a release, or the digest of an inventory that was made here or came with results."""
     if key is None or key in releases():
         return releases().get(key or "")
     data = name_records.kept(key)
     return _unpacked(data) if data else None
 
 
-def keep(names: Names) -> str:
-    """Returns the key. Raises OSError."""
+def keep(names: Inventory) -> str:
+    """Keep an inventory in the cache, and return its key. Raises OSError."""
     return name_records.keep(pack(names, level=9))
 
 
@@ -52,7 +52,7 @@ def _slot(id: str) -> str:
 
 
 @cache
-def _unpacked(data: bytes) -> Names | None:
+def _unpacked(data: bytes) -> Inventory | None:
     try:
         return unpack(data)
     except ValueError:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from tvm_matrix.names.inventory import Inventory, Kind
 from tvm_matrix.names.places import places
-from tvm_matrix.names.record import Kind, Names
 from tvm_matrix.names.replacements import Replacement, replacement
 from tvm_matrix.names.shipped import nearest_release, releases
 
@@ -45,7 +45,7 @@ class NameChanges(NamedTuple):
         return sorted(self.removed + self.moved, key=_rank)
 
 
-def changes(old: Names, new: Names) -> NameChanges:
+def changes(old: Inventory, new: Inventory) -> NameChanges:
     gone = _lacking(old, new)
     listed = {top: _change(top, inner, old, replacement(top, new)) for top, inner in gone.items()}
     for top, inner in gone.items():
@@ -73,7 +73,7 @@ def _rank(change: NameChange) -> tuple[int, int, str]:
     return -change.weight, -change.inside, change.name
 
 
-def _lacking(names: Names, other: Names) -> dict[str, set[str]]:
+def _lacking(names: Inventory, other: Inventory) -> dict[str, set[str]]:
     """The names that `other` is known to lack, under the first part of each that it lacks."""
     found: dict[str, set[str]] = {}
     for name in {*places(names).usual.values(), *_counted(names).uses}:
@@ -84,20 +84,20 @@ def _lacking(names: Names, other: Names) -> dict[str, set[str]]:
     return found
 
 
-def _is_field(name: str, names: Names) -> bool:
+def _is_field(name: str, names: Inventory) -> bool:
     """Whether a class shows its instances' fields depends on the release's FFI, not on what it offers."""
     entry, owner = names.entry(name), names.entry(name.rpartition(".")[0])
     return bool(entry and owner and entry.kind == "value" and owner.kind != "module")
 
 
-def _counted(names: Names) -> Names:
-    """The record whose counts of uses stand for a build's. A wheel has no tests."""
+def _counted(names: Inventory) -> Inventory:
+    """The inventory whose counts of uses stand for a build's. A wheel has no tests."""
     order = list(releases().values())
     earlier = order[: order.index(nearest_release(names)) + 1]
     return next((one for one in (names, *reversed(earlier)) if one.uses), names)
 
 
-def _change(name: str, inner: set[str], names: Names, found: Replacement | None) -> NameChange:
+def _change(name: str, inner: set[str], names: Inventory, found: Replacement | None) -> NameChange:
     entry = names.entry(name)
     tutorials, tests = _counted(names).uses.get(name, (0, 0))
     return NameChange(name, entry.kind if entry else "value", len(inner - {name}), tutorials, tests, found)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
-from tvm_matrix.names.record import Names
+from tvm_matrix.names.inventory import Inventory
 
 _CAUGHT = {
     "ImportError": {"import"},
@@ -24,8 +24,8 @@ class Condition(NamedTuple):
     names: tuple[str, ...]
     present: bool
 
-    def may_fail(self, record: Names) -> bool:
-        answers = [record.has(name) for name in self.names]
+    def may_fail(self, inventory: Inventory) -> bool:
+        answers = [inventory.has(name) for name in self.names]
         return not all(answers) if self.present else False not in answers
 
 
@@ -38,8 +38,8 @@ class Guard(NamedTuple):
     catches: frozenset[str] = frozenset()
     conditions: tuple[Condition, ...] = ()
 
-    def covers(self, failure: str, record: Names) -> bool:
-        return failure in self.catches or any(one.may_fail(record) for one in self.conditions)
+    def covers(self, failure: str, inventory: Inventory) -> bool:
+        return failure in self.catches or any(one.may_fail(inventory) for one in self.conditions)
 
     def catching(self, failures: frozenset[str]) -> Guard:
         return Guard(self.catches | failures, self.conditions)

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from typing import NamedTuple, TypeVar
 
 from tvm_matrix.errors import BadInput
+from tvm_matrix.names.inventory import Inventory, Kind
 from tvm_matrix.names.places import places
-from tvm_matrix.names.record import Kind, Names
 from tvm_matrix.names.replacements import Replacement, replacement
 from tvm_matrix.names.shipped import ever_existed, having, releases
 
@@ -28,7 +28,7 @@ class History(NamedTuple):
     name: str
     kind: Kind | None
     releases: list[str]
-    # The releases whose records cannot tell.
+    # The releases whose inventories cannot tell.
     unknown: list[str]
     # Each with the releases that it holds for.
     signatures: dict[str, list[str]]
@@ -57,7 +57,7 @@ def history(written: str) -> History:
 
 
 def full_name(written: str) -> str:
-    """relax.Var, T.grid and tvm.cpu() are names too."""
+    """Expands what people write, such as relax.Var, T.grid or tvm.cpu(), to a dotted name."""
     name = written.strip().strip("`").removesuffix("()")
     if not re.fullmatch(r"[^\W\d]\w*(\.[^\W\d]\w*){0,30}", name):
         raise BadInput(f"'{written}' is not a dotted name such as tvm.relax.Constant.")
@@ -68,11 +68,11 @@ def full_name(written: str) -> str:
     return max(options, key=lambda option: len(having(option))) if any(map(ever_existed, options)) else name
 
 
-def nearest(name: str, records: list[Names], count: int = 3) -> list[str]:
-    """Names that are spelt like it, or that are the same word in another module. The newest records first."""
+def nearest(name: str, inventories: list[Inventory], count: int = 3) -> list[str]:
+    """Suggests names that are spelt alike, or are the same word in another module, the newest first."""
     parts = name.split(".") if name.startswith("tvm") else ["tvm", *name.split(".")]
     found: dict[str, None] = {}
-    for names in reversed(records):
+    for names in reversed(inventories):
         depth = min(names.lookup(".".join(parts)).depth, len(parts) - 1)
         members = names.members(names.lookup(".".join(parts[:depth])).home) if depth else {"tvm": "tvm"}
         by_lower = {word.lower(): word for word, home in members.items() if home and word[0] != "_"}
@@ -81,16 +81,16 @@ def nearest(name: str, records: list[Names], count: int = 3) -> list[str]:
             found |= {mended: None} if names.has(mended) else {}
     close = get_close_matches(".".join(parts), found, count, cutoff=0)
     # Every fifth release is enough to find a word, and takes a fifth of the time.
-    sampled = records[::-5] if len(close) < count or "." not in name else []
+    sampled = inventories[::-5] if len(close) < count or "." not in name else []
     namesakes = _namesakes(parts[-1], sampled, exactly=bool(close))
     # A word alone is more likely to lack its module than to be misspelt.
     return list(dict.fromkeys(close + namesakes if "." in name else namesakes + close))[:count]
 
 
-def _namesakes(word: str, records: list[Names], exactly: bool) -> list[str]:
-    """The most used first."""
+def _namesakes(word: str, inventories: list[Inventory], exactly: bool) -> list[str]:
+    """Returns the names that end in this word, the most used first."""
     uses: Counter[str] = Counter()
-    for names in records:
+    for names in inventories:
         known = places(names)
         for one in [word] if exactly else get_close_matches(word, known.by_word, 1, cutoff=0.8):
             for name in filter(None, map(known.usual.get, known.by_word.get(one, ()))):

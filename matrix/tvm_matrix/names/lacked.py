@@ -1,22 +1,22 @@
-"""What the records say of a name or keyword that a running program asked for in vain."""
+"""What the inventories say of a name or keyword that a running program asked for in vain."""
 
 from functools import cache
 from typing import NamedTuple
 
-from tvm_matrix.names.record import Entry, Names
+from tvm_matrix.names.inventory import Entry, Inventory
 from tvm_matrix.names.replacements import Replacement, parameter_replacement, replacement
 from tvm_matrix.names.shipped import ever_existed, releases
 
 
 class Lacked(NamedTuple):
-    # False for the program's own mistake. None where the records cannot tell.
+    # False for the program's own mistake. None where the inventories cannot tell.
     ever_existed: bool | None
     # For a keyword, the other keyword alone.
     replacement: Replacement | None
 
 
 @cache
-def lacked(name: str, keyword: str | None, build: Names | None) -> Lacked:
+def lacked(name: str, keyword: str | None, build: Inventory | None) -> Lacked:
     """With a keyword, `name` may be as a TypeError has it: `call_tir` or `Var.__init__`."""
     if not keyword:
         return Lacked(ever_existed(name), replacement(name, build) if build else None)
@@ -27,7 +27,7 @@ def lacked(name: str, keyword: str | None, build: Names | None) -> Lacked:
     return Lacked(existed, offers.pop() if len(offers) == 1 else None)
 
 
-def _called(name: str, names: Names) -> list[Entry]:
+def _called(name: str, names: Inventory) -> list[Entry]:
     """Python before 3.10 does not say whose method it was, so a constructor may be any class's."""
     if name.startswith("tvm."):
         return list(filter(None, [names.entry(name)]))

@@ -1,4 +1,4 @@
-"""Makes a release's record from what importing it showed, from its source, or from both."""
+"""Makes a release's inventory from what importing it showed, from its source, or from both."""
 
 import re
 from collections import Counter
@@ -9,8 +9,8 @@ from pathlib import Path
 from tvm_matrix.errors import BadInput
 from tvm_matrix.names import builds
 from tvm_matrix.names.files import parse_file, project_files
+from tvm_matrix.names.inventory import Entry, Inventory
 from tvm_matrix.names.reading.importer import read_entries
-from tvm_matrix.names.record import Entry, Names
 from tvm_matrix.names.shipped import read_folder, write_folder
 from tvm_matrix.names.uses import find_uses
 
@@ -19,23 +19,23 @@ _TESTS = ("tests/python",)
 _SCRIPT = "tvm.script.tir"
 
 
-def imported(id: str, origin: str, entries: Mapping[str, Entry], sources: str) -> Names:
-    return Names(id, "imported", origin, _with_parser_words(entries), sources)
+def imported(id: str, origin: str, entries: Mapping[str, Entry], sources: str) -> Inventory:
+    return Inventory(id, "imported", origin, _with_parser_words(entries), sources)
 
 
-def with_source(id: str, origin: str, source: Path, ffi: Path | None, build: Names | None) -> Names:
+def with_source(id: str, origin: str, source: Path, ffi: Path | None, build: Inventory | None) -> Inventory:
     """With a build, the source adds only what importing cannot show, and the counts of uses."""
     entries = read_entries(source, ffi)
     if build:
         names = replace(build, id=id, origin=origin, entries=_completed(build.entries, entries))
     else:
-        names = Names(id, "read", origin, _with_parser_words(entries))
+        names = Inventory(id, "read", origin, _with_parser_words(entries))
     tutorials, tests = (_count_uses(names, source, folders) for folders in (_TUTORIALS, _TESTS))
     return replace(names, uses={name: [tutorials[name], tests[name]] for name in sorted(tutorials | tests)})
 
 
-def save(names: Names, folder: Path | None) -> None:
-    """Among the releases in a folder, or else in the cache."""
+def save(names: Inventory, folder: Path | None) -> None:
+    """Save an inventory among the releases in a folder, or else in the cache."""
     if folder and not re.fullmatch(r"\d+\.\d+", names.id):
         raise BadInput(f"--ship is for a release such as 0.28, not for '{names.id}'.")
     if not folder and builds.shipped_for(names.id):
@@ -46,7 +46,7 @@ def save(names: Names, folder: Path | None) -> None:
         else:
             builds.remember(names.id, builds.keep(names))
     except (OSError, ValueError) as error:
-        raise BadInput(f"Cannot save the record in {folder or 'the cache'}: {error}") from None
+        raise BadInput(f"Cannot save the inventory in {folder or 'the cache'}: {error}") from None
 
 
 def _has_parser_words(entries: Mapping[str, Entry]) -> bool:
@@ -78,7 +78,7 @@ def _completed(seen: Mapping[str, Entry], read: Mapping[str, Entry]) -> dict[str
     return entries
 
 
-def _count_uses(names: Names, source: Path, folders: tuple[str, ...]) -> Counter[str]:
+def _count_uses(names: Inventory, source: Path, folders: tuple[str, ...]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for file in project_files([source / folder for folder in folders if (source / folder).is_dir()]):
         used = set()

@@ -24,7 +24,8 @@ def meaning_of(node: ast.expr, scope: Scope, guard: Guard) -> Meaning:
     if found := resolve(node, scope):
         allowed = "attribute" in guard.catches or bool(guard.conditions)
         keep = not found.instance or isinstance(node, ast.Call)
-        return found._replace(optional=found.optional + found.names * allowed) if keep else None
+        optional = found.optional + found.names if allowed else found.optional
+        return found._replace(optional=optional) if keep else None
     return test if any(test := as_test(node, scope)) else None
 
 
@@ -59,8 +60,9 @@ def as_test(node: ast.expr, scope: Scope) -> Test:
             true, false = (
                 sum(side, ()) for side in zip(*(as_test(one, scope) for one in values), strict=True)
             )
-            both = isinstance(operator, ast.And)
-            return Test(true, (UNDECIDED,) * bool(false)) if both else Test((UNDECIDED,) * bool(true), false)
+            if isinstance(operator, ast.And):
+                return Test(true, (UNDECIDED,) if false else ())
+            return Test((UNDECIDED,) if true else (), false)
         case ast.Name(variable) if isinstance(flag := scope.get(variable), Test):
             return flag
     if last_word(node) == "TYPE_CHECKING":

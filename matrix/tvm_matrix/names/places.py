@@ -4,11 +4,11 @@ from collections import defaultdict
 from functools import cache, cached_property
 from itertools import takewhile
 
-from tvm_matrix.names.record import Names
+from tvm_matrix.names.inventory import Inventory
 
 
 class Places:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Inventory) -> None:
         self._names = names
         # The module and attribute of each binding of an object.
         self.bindings: dict[str, list[str]] = defaultdict(list)
@@ -71,5 +71,5 @@ def _likeness(name: str, home: str) -> int:
 
 
 @cache
-def places(names: Names) -> Places:
+def places(names: Inventory) -> Places:
     return Places(names)

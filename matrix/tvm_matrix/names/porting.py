@@ -6,7 +6,7 @@ import ast
 from itertools import accumulate
 from typing import NamedTuple
 
-from tvm_matrix.names.record import Names
+from tvm_matrix.names.inventory import Inventory
 from tvm_matrix.names.scan import Missing, scan_source, surely_now
 from tvm_matrix.names.scopes import Import
 
@@ -17,12 +17,8 @@ class Ported(NamedTuple):
     renamed: list[Missing]
     remaining: list[Missing]
 
-    @property
-    def complete(self) -> bool:
-        return bool(self.renamed) and not self.remaining
 
-
-def port(source: str, build: Names, guarded_too: bool = False) -> Ported:
+def port(source: str, build: Inventory, guarded_too: bool = False) -> Ported:
     """Raises SyntaxError. That the names resolve does not show that the program means the same."""
     source = source.removeprefix("\ufeff")
     found = [one for one in scan_source(source, build) if guarded_too or not one.guarded]
@@ -44,7 +40,7 @@ def _sure(one: Missing) -> str | None:
 
 
 class _Editor:
-    def __init__(self, source: str, build: Names) -> None:
+    def __init__(self, source: str, build: Inventory) -> None:
         self._data, self._build = source.encode(), build
         self._starts = [0, *accumulate(map(len, self._data.splitlines(keepends=True)))]
         self._edits: dict[tuple[int, int], str] = {}
@@ -116,7 +112,7 @@ class _Editor:
         return f"from {package} import {imported}" if package else f"import {imported}"
 
     def _module_of(self, name: str) -> str:
-        """The longest beginning of a name that `import` takes."""
+        """Returns the longest beginning of a name that `import` takes."""
         while "." in name and name not in self._build.entries:
             name = name.rpartition(".")[0]
         return name

@@ -1,4 +1,4 @@
-"""A whole project against one build, and against every release."""
+"""Scans a whole project against one build, and against every release."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.names.files import parse_file, project_files
-from tvm_matrix.names.record import Names
+from tvm_matrix.names.inventory import Inventory
 from tvm_matrix.names.scan import Missing, each_missing, missing, unchecked
 from tvm_matrix.names.shipped import releases
 from tvm_matrix.names.uses import find_uses
@@ -17,13 +17,13 @@ class Scan(NamedTuple):
     uses: int
     missing: list[tuple[Path, Missing]]
     skipped: list[tuple[Path, str]]
-    # Names of which the build's record cannot tell.
+    # Names of which the build's inventory cannot tell.
     unchecked: list[str]
     # The releases that lack nothing that is used without a guard.
     resolves_on: list[str]
 
 
-def scan_project(paths: Sequence[Path], build: Names) -> Scan:
+def scan_project(paths: Sequence[Path], build: Inventory) -> Scan:
     files = count = 0
     found: list[tuple[Path, Missing]] = []
     skipped: list[tuple[Path, str]] = []

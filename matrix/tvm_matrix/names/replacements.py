@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
+from tvm_matrix.names.inventory import Entry, Inventory
 from tvm_matrix.names.places import places
-from tvm_matrix.names.record import Entry, Names
 from tvm_matrix.names.shipped import nearest_release, releases
 
 # From the surest: in the checked table; the same object or signature in another place; in the table as
@@ -45,8 +45,8 @@ def checked_table() -> dict[str, dict[str, list[str]]]:
 
 
 @cache
-def replacement(name: str, build: Names) -> Replacement | None:
-    """A name that the build has, for one that it lacks. Follows the name from release to release."""
+def replacement(name: str, build: Inventory) -> Replacement | None:
+    """Finds a name that the build has for one that it lacks, by following it from release to release."""
     route = _route(name, build)
     if not route or build.has(name) is not False:
         return None
@@ -59,7 +59,7 @@ def replacement(name: str, build: Names) -> Replacement | None:
     return current if last_seen is build else None
 
 
-def keyword_replacement(function: str, keyword: str, build: Names) -> Replacement | None:
+def keyword_replacement(function: str, keyword: str, build: Inventory) -> Replacement | None:
     """The parameter of the build's function that stands for a keyword which it lacks."""
     now = build.entry(function)
     if not now or not now.parameters:
@@ -79,7 +79,7 @@ def keyword_replacement(function: str, keyword: str, build: Names) -> Replacemen
 
 
 def parameter_replacement(function: Entry, keyword: str) -> Replacement | None:
-    """From the checked table, in either direction."""
+    """Looks a keyword up in the checked table, from old to new or from new to old."""
     words = _words(function)
     for old, new in checked_table()["keywords"].items():
         for one, others in ((old, new), *((word, [old]) for word in new)):
@@ -92,15 +92,15 @@ def _words(entry: Entry) -> list[str]:
     return [word.rstrip("=") for word in entry.parameters or () if word[0] != "~"]
 
 
-def _by_nearness(build: Names) -> list[Names]:
+def _by_nearness(build: Inventory) -> list[Inventory]:
     """The releases up to the build, newest first, and then those after it."""
     order = list(releases().values())
     place = order.index(nearest_release(build))
     return order[place::-1] + order[place + 1 :]
 
 
-def _route(name: str, build: Names) -> list[Names]:
-    """From the nearest release that has the name to the build."""
+def _route(name: str, build: Inventory) -> list[Inventory]:
+    """Lists the inventories from the nearest release that has the name to the build."""
     order = list(releases().values())
     start = next((names for names in _by_nearness(build) if names.has(name)), None)
     if start is None:
@@ -111,8 +111,8 @@ def _route(name: str, build: Names) -> list[Names]:
 
 
 @cache
-def _step(name: str, old: Names, new: Names) -> Replacement | None:
-    """For a name that `old` has and `new` lacks."""
+def _step(name: str, old: Inventory, new: Inventory) -> Replacement | None:
+    """Finds the replacement of a name that `old` has and `new` lacks."""
     parent, _, word = name.rpartition(".")
     parents = [] if new.has(parent) or "." not in parent else _parents(parent, old, new)
     if rows := _rows(name, old, new):
@@ -132,12 +132,12 @@ def _step(name: str, old: Names, new: Names) -> Replacement | None:
     return min(found, key=lambda one: not one.sure, default=None)
 
 
-def _parents(parent: str, old: Names, new: Names) -> list[Replacement]:
-    """A module may have been split in several."""
+def _parents(parent: str, old: Inventory, new: Inventory) -> list[Replacement]:
+    """Returns all that replaced a parent, since a module may have been split in several."""
     return [*filter(None, [_step(parent, old, new)]), *_rows(parent, old, new)]
 
 
-def _rows(name: str, old: Names, new: Names) -> list[Replacement]:
+def _rows(name: str, old: Inventory, new: Inventory) -> list[Replacement]:
     order = list(releases().values())
     distance = order.index(nearest_release(new)) - order.index(nearest_release(old))
     tables = (
@@ -149,8 +149,8 @@ def _rows(name: str, old: Names, new: Names) -> list[Replacement]:
 
 
 @cache
-def _table_by_home(old: Names, forward: bool) -> dict[str, list[Replacement]]:
-    """By the object that a row is about, so that it holds under all of the object's names."""
+def _table_by_home(old: Inventory, forward: bool) -> dict[str, list[Replacement]]:
+    """Keys the table by the object that a row is about, so that it holds under all of the object's names."""
     sections: dict[str, Basis] = {"renamed": "renamed", **({"successors": "successor"} if forward else {})}
     found: dict[str, list[Replacement]] = {}
     for section, basis in sections.items():
@@ -161,8 +161,8 @@ def _table_by_home(old: Names, forward: bool) -> dict[str, list[Replacement]]:
     return found
 
 
-def _elsewhere(home: str, word: str, old: Names, new: Names) -> list[Replacement]:
-    """The same object under another of its names, or one just like it that has turned up."""
+def _elsewhere(home: str, word: str, old: Inventory, new: Inventory) -> list[Replacement]:
+    """Finds the same object under another of its names, or one just like it that has turned up."""
     before, after = places(old), places(new)
     kind = old.entries[home].kind
     defined = home.replace(":", ".")
@@ -191,14 +191,14 @@ def _elsewhere(home: str, word: str, old: Names, new: Names) -> list[Replacement
     return [Replacement(_called(closest, word, new), "moved" if sure else "guess")] if closest else []
 
 
-def _called(home: str, word: str, names: Names) -> str:
-    """The shortest name in a package that the object belongs to. Other modules only import it."""
+def _called(home: str, word: str, names: Inventory) -> str:
+    """Returns the object's shortest name in a package that it belongs to, and does not merely import it."""
     known = places(names)
     own = [name for name in known.bindings[home] if home.startswith(name.removesuffix("." + word))]
     return min(own, key=lambda name: (len(name), name), default=known.usual[home])
 
 
-def _is_same(home: str, old: Names, there: str, new: Names) -> bool:
+def _is_same(home: str, old: Inventory, there: str, new: Inventory) -> bool:
     one, other = old.entries[home], new.entries[there]
     if one.kind in ("module", "class") or other.kind in ("module", "class"):
         mine, theirs = _own_members(home, old), set(new.members(there))
@@ -210,13 +210,13 @@ def _is_same(home: str, old: Names, there: str, new: Names) -> bool:
     return len(mine & theirs) >= 0.6 * len(mine)
 
 
-def _own_members(home: str, names: Names) -> set[str]:
+def _own_members(home: str, names: Inventory) -> set[str]:
     members = names.members(home) if ":" not in home else names.entries[home].members
     return {word for word, place in members.items() if place.startswith(home)}
 
 
-def _alike(name: str, parent: str, old: Names, new: Names) -> list[Replacement]:
-    """A newcomer beside it, with a similar name."""
+def _alike(name: str, parent: str, old: Inventory, new: Inventory) -> list[Replacement]:
+    """Guesses at a new member of the same parent with a similar name."""
     was, _, word = name.rpartition(".")
     entry = old.entry(name)
     scores = [

@@ -5,8 +5,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tvm_matrix.names.record import Names
-
 
 class RequirementChange(NamedTuple):
     """Each side is a specifier such as ">=3.9", "" for any version, or None where none is asked for."""
@@ -25,12 +23,8 @@ def requirements() -> dict[str, dict[str, str]]:
     return found
 
 
-def requirement_changes(old: Names, new: Names) -> list[RequirementChange]:
-    return requirements_between(old.id, new.id)
-
-
 def requirements_between(old: str, new: str) -> list[RequirementChange]:
-    """Python first. Empty unless both are upstream's releases."""
+    """Returns the changes, that of Python first. There are none unless both are upstream's releases."""
     before, after = requirements().get(old), requirements().get(new)
     if before is None or after is None:
         return []

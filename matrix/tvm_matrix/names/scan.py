@@ -9,7 +9,7 @@ from functools import cache
 from typing import Literal
 
 from tvm_matrix.names.files import parse
-from tvm_matrix.names.record import Names
+from tvm_matrix.names.inventory import Inventory
 from tvm_matrix.names.replacements import Replacement, keyword_replacement, replacement
 from tvm_matrix.names.scopes import Use
 from tvm_matrix.names.shipped import ever_existed, releases
@@ -29,7 +29,7 @@ class Missing:
     line: int
     # Behind a try, hasattr or the like that keeps the program going on this build.
     guarded: bool
-    build: Names = field(repr=False)
+    build: Inventory = field(repr=False)
     use: Use = field(repr=False, compare=False)
     node: ast.AST = field(repr=False, compare=False)
 
@@ -59,16 +59,16 @@ class Missing:
         return self.kind == "spelling" or ever_existed(self.name)
 
 
-def scan_source(source: str, build: Names) -> list[Missing]:
-    """All that the build lacks, guarded or not, in the order of the lines. Raises SyntaxError."""
+def scan_source(source: str, build: Inventory) -> list[Missing]:
+    """Lists all that the build lacks, guarded or not, line by line. Raises SyntaxError."""
     return missing(find_uses({None: parse(source)}), build)
 
 
-def missing(uses: Iterable[Use], build: Names) -> list[Missing]:
+def missing(uses: Iterable[Use], build: Inventory) -> list[Missing]:
     return sorted(each_missing(uses, build), key=lambda one: (one.cell or 0, one.line))
 
 
-def each_missing(uses: Iterable[Use], build: Names) -> Iterator[Missing]:
+def each_missing(uses: Iterable[Use], build: Inventory) -> Iterator[Missing]:
     for use in uses:
         if all(_lacks(use.form, name, build) for name in use.names):
             name = next((name for name in use.names if ever_existed(name)), use.names[0])
@@ -81,8 +81,8 @@ def each_missing(uses: Iterable[Use], build: Names) -> Iterator[Missing]:
             yield from _arguments(use, use.call, build)
 
 
-def unchecked(uses: Iterable[Use], build: Names) -> set[str]:
-    """The names of which the record cannot say whether the build has them."""
+def unchecked(uses: Iterable[Use], build: Inventory) -> set[str]:
+    """The names of which the inventory cannot say whether the build has them."""
     names = (use.names[0] for use in uses if use.form in ("import", "attribute", "text"))
     return {name for name in names if build.has(name) is None}
 
@@ -91,13 +91,13 @@ def _line(use: Use) -> int:
     return (use.node.end_lineno if use.form == "method" else None) or use.node.lineno
 
 
-def _allowed_for(use: Use, build: Names) -> bool:
+def _allowed_for(use: Use, build: Inventory) -> bool:
     inside = (one for one in use.root.optional if any(f"{name}.".startswith(f"{one}.") for name in use.names))
     return any(build.has(one) is False for one in inside)
 
 
 @cache
-def _lacks(form: str, name: str, build: Names) -> bool:
+def _lacks(form: str, name: str, build: Inventory) -> bool:
     if form != "method":
         return build.has(name) is False
     # An instance may have more than its class shows, so only what was once a method is missed.
@@ -109,13 +109,13 @@ def _lacks(form: str, name: str, build: Names) -> bool:
     return bool(entry and entry.kind == "class" and build.has(f"{now}.{word}") is False)
 
 
-def _is_method(owner: str, word: str, names: Names) -> bool:
+def _is_method(owner: str, word: str, names: Inventory) -> bool:
     kind, method = names.entry(owner), names.entry(f"{owner}.{word}")
     return bool(kind and method and (kind.kind, method.kind) == ("class", "function"))
 
 
 @cache
-def surely_now(name: str, build: Names) -> str | None:
+def surely_now(name: str, build: Inventory) -> str | None:
     if build.has(name):
         return name
     found = replacement(name, build)
@@ -123,8 +123,8 @@ def surely_now(name: str, build: Names) -> str | None:
 
 
 @cache
-def _trimmed(name: str, build: Names) -> str:
-    """Without the end of a name such as tvm.relay.Op.name.upper, which is none of TVM's."""
+def _trimmed(name: str, build: Inventory) -> str:
+    """Drops the end of a name such as tvm.relay.Op.name.upper, which is none of TVM's."""
     lookups = [names.lookup(name) for names in releases().values()]
     if any(one.present for one in lookups):
         return name
@@ -133,7 +133,7 @@ def _trimmed(name: str, build: Names) -> str:
     return ".".join(name.split(".")[:end])
 
 
-def _arguments(use: Use, call: ast.Call, build: Names) -> Iterator[Missing]:
+def _arguments(use: Use, call: ast.Call, build: Inventory) -> Iterator[Missing]:
     name = use.names[0]
     if call.keywords and (use.form != "method" or _has_class(name, build)):
         entry = build.entry(surely_now(name, build) or "")
@@ -155,7 +155,7 @@ def _arguments(use: Use, call: ast.Call, build: Names) -> Iterator[Missing]:
         yield Missing("spelling", written, node.lineno, guarded, build, use, node)
 
 
-def _has_class(method: str, build: Names) -> bool:
+def _has_class(method: str, build: Inventory) -> bool:
     owner = build.entry(surely_now(method.rpartition(".")[0], build) or "")
     return bool(owner and owner.kind == "class")
 

@@ -41,7 +41,7 @@ class Use(NamedTuple):
 
 
 def merged(branches: list[Scope]) -> Scope:
-    """The variables after one of several branches has run."""
+    """Returns the variables as they are after one of several branches has run."""
     scope: Scope = {}
     for variable in {variable for branch in branches for variable in branch}:
         meanings = [branch[variable] for branch in branches if variable in branch]
@@ -53,5 +53,7 @@ def merged(branches: list[Scope]) -> Scope:
         else:
             names = tuple(dict.fromkeys(name for one in bound for name in one.names))
             optional = tuple(name for one in bound for name in one.optional)
-            scope[variable] = Bound(names, bound[0].statement, False, optional + names * (bound != meanings))
+            scope[variable] = Bound(
+                names, bound[0].statement, False, optional if bound == meanings else optional + names
+            )
     return scope

@@ -1,4 +1,4 @@
-"""The records that ship with tvm-matrix, one for each upstream release."""
+"""The inventories that ship with tvm-matrix, one for each upstream release."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -7,28 +7,28 @@ from pathlib import Path
 from packaging.version import Version
 
 from tvm_matrix.files import PACKAGE, replacing
-from tvm_matrix.names.record import Names, pack, unpack
+from tvm_matrix.names.inventory import Inventory, pack, unpack
 
 FOLDER = PACKAGE / "catalog" / "names"
 _SUFFIX = ".json.zst"
 
 
 @cache
-def releases() -> dict[str, Names]:
-    """Oldest first."""
+def releases() -> dict[str, Inventory]:
+    """Returns each release's inventory, oldest first."""
     return {names.id: names for names in read_folder(FOLDER)}
 
 
-def read_folder(folder: Path) -> list[Names]:
+def read_folder(folder: Path) -> list[Inventory]:
     """Each file holds what changed since the release before, so a new release adds one small file."""
-    records: list[Names] = []
+    inventories: list[Inventory] = []
     for path in sorted(folder.glob(f"*{_SUFFIX}"), key=lambda path: Version(path.name.removesuffix(_SUFFIX))):
-        records.append(unpack(path.read_bytes(), records[-1] if records else None))
-    return records
+        inventories.append(unpack(path.read_bytes(), inventories[-1] if inventories else None))
+    return inventories
 
 
-def write_folder(folder: Path, records: Iterable[Names]) -> None:
-    ordered = sorted(records, key=lambda names: Version(names.id))
+def write_folder(folder: Path, inventories: Iterable[Inventory]) -> None:
+    ordered = sorted(inventories, key=lambda names: Version(names.id))
     packed = [pack(names, base) for names, base in zip(ordered, [None, *ordered], strict=False)]
     for names, data in zip(ordered, packed, strict=True):
         with replacing(folder / f"{names.id}{_SUFFIX}") as stream:
@@ -40,21 +40,21 @@ def having(name: str) -> list[str]:
 
 
 def ever_existed(name: str) -> bool | None:
-    """False for a name that no release had, such as a typo. None where the records cannot know."""
+    """Whether any release had the name, or None where the inventories cannot know."""
     answers = {names.has(name) for names in releases().values()}
     return True if True in answers else None if None in answers else False
 
 
 @cache
-def nearest_release(names: Names) -> Names:
-    """The release that a build resembles most. A nightly's or a fork's version number may say little."""
+def nearest_release(names: Inventory) -> Inventory:
+    """Returns the release that a build resembles most, since a fork's version number may say little."""
     if names in releases().values():
         return names
     return min(releases().values(), key=lambda release: len(release.entries.keys() ^ names.entries.keys()))
 
 
 def span(ids: Iterable[str]) -> str:
-    """Such as "0.7 to 0.19, 0.21"."""
+    """Names releases in runs, such as "0.7 to 0.19, 0.21"."""
     runs: list[list[str]] = [[]]
     wanted = set(ids)
     for release in releases():

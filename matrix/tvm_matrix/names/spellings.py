@@ -3,7 +3,7 @@
 import json
 import re
 
-from tvm_matrix.names.record import Names
+from tvm_matrix.names.inventory import Inventory
 
 _TARGET_WITH_OPTIONS = re.compile(
     r"\s*(llvm|c|cuda|nvptx|rocm|opencl|metal|vulkan|webgpu|hexagon)((?:\s+--?[\w-]+(?:=\S*)?)+)\s*"
@@ -14,13 +14,13 @@ _DEVICE_FUNCTIONS = ("tvm.device", "tvm.runtime.device")
 DEVICE_FROM_TARGET = "tvm.device_from_target"
 
 
-def refuses_device(function: str, text: str, build: Names) -> bool:
+def refuses_device(function: str, text: str, build: Inventory) -> bool:
     """Whether a call such as tvm.device("llvm") names a target where the build wants a device."""
     is_target = text.partition(" ")[0] in ("llvm", "c", "nvptx")
     return function in _DEVICE_FUNCTIONS and is_target and bool(build.has(DEVICE_FROM_TARGET))
 
 
-def refused_target(text: str, build: Names) -> str | None:
+def refused_target(text: str, build: Inventory) -> str | None:
     """The dictionary to write for a target such as "llvm -mcpu=znver3", if the build needs one."""
     found = _TARGET_WITH_OPTIONS.fullmatch(text)
     # The parser of these strings went in the release that split tvm.tir.

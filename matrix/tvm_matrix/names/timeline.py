@@ -1,6 +1,6 @@
-"""What the releases' records say of every name, worked out ahead, since that takes a second a release.
+"""What the releases' inventories say of every name, worked out ahead, since that takes a second a release.
 
-`python -m tvm_matrix.names.timeline` writes it again after a change to the records or the replacements.
+`python -m tvm_matrix.names.timeline` writes it again after a change to the inventories or the replacements.
 """
 
 import json
@@ -26,7 +26,7 @@ class Step(NamedTuple):
 
 @cache
 def steps() -> dict[str, Step]:
-    """Each release but the first, oldest first, against the one before it."""
+    """Compares each release but the first with the one before it, oldest first."""
     stored = json.loads(zlib.decompress(_CHANGES.read_bytes()))
     return {
         release: Step(before, NameChanges(*(tuple(map(_change, rows)) for rows in groups)))
@@ -34,32 +34,29 @@ def steps() -> dict[str, Step]:
     }
 
 
-def changes_in(release: str) -> NameChanges | None:
-    step = steps().get(release)
-    return step.changes if step else None
-
-
 def _change(row: list[Any]) -> NameChange:
     return NameChange(*row)._replace(replacement=row[-1] and Replacement(*row[-1]))
 
 
 def packed_presence() -> bytes:
-    """Deflated JSON of what `_presence` returns."""
+    """Returns the deflated JSON of what `_presence` returns."""
     return _PRESENCE.read_bytes()
 
 
 def _presence() -> dict[str, Any]:
-    """A row for each usual or used name: y, n or ? for each release, and the most files that used it."""
-    records = list(releases().values())
-    names = {name for record in records for name in (*places(record).usual.values(), *record.uses)}
+    """Gives each usual or used name a y, n or ? for each release, and the most files that used it."""
+    inventories = list(releases().values())
+    names = {
+        name for inventory in inventories for name in (*places(inventory).usual.values(), *inventory.uses)
+    }
     names |= {name[:at] for name in names for at, letter in enumerate(name) if letter == "."}
     return {
-        "releases": [(record.id, record.method) for record in records],
+        "releases": [(inventory.id, inventory.method) for inventory in inventories],
         "names": [
             (
                 name,
-                "".join(_ANSWERS[record.has(name)] for record in records),
-                max(sum(record.uses.get(name, ())) for record in records),
+                "".join(_ANSWERS[inventory.has(name)] for inventory in inventories),
+                max(sum(inventory.uses.get(name, ())) for inventory in inventories),
             )
             for name in sorted(names)
             if name.startswith("tvm.")

@@ -29,7 +29,7 @@ class _Finder:
         # A function's body sees what is bound after it, so it waits for the end of the scope around it.
         self._waiting: list[tuple[_Function, Scope, Guard, int | None]] = []
         self._stars: list[str] = []
-        # Names that the program itself puts into TVM, to stand in for missing ones.
+        # Names that the program itself puts into TVM, in place of missing ones.
         self._patched: tuple[str, ...] = ()
 
     def run(self, cells: Mapping[int | None, ast.Module]) -> list[Use]:
@@ -104,7 +104,9 @@ class _Finder:
                 self._scope[variable] = None
                 continue
             allowed = "import" in self._guard.catches or bool(self._guard.conditions)
-            bound = Bound((name if package or alias.asname else "tvm",), node, optional=(name,) * allowed)
+            bound = Bound(
+                (name if package or alias.asname else "tvm",), node, optional=(name,) if allowed else ()
+            )
             if isinstance(before := self._scope.get(variable), Bound) and before.names == bound.names:
                 bound = before._replace(optional=before.optional + bound.optional)
             self._scope[variable] = bound

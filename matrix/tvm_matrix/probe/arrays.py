@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import tvm
 
+from .protocol import Input
 from .stages import NoVerdict, OldPackage
 
 # Past this only dtype and shape are sent, which is enough to show that a runaway output is wrong.
@@ -23,6 +24,10 @@ class BFloat16(np.ndarray):
 
 def ones(shape: tuple[int, ...]) -> Any:
     return np.ones(shape, "float32")
+
+
+def decode_inputs(inputs: list[Input]) -> dict[str, Any]:
+    return {entry["name"]: decode(entry["value"]) for entry in inputs}
 
 
 def decode(value: Any) -> Any:
@@ -64,7 +69,7 @@ def to_tvm(value: Any, device: Any) -> Any:
 
 
 def encode_outputs(outputs: Any, count: int | None) -> list[Any]:
-    """One value per output. With one output declared, a tuple is that output: an ONNX sequence."""
+    """Returns one value for each output. If only one is declared, a tuple is an ONNX sequence."""
     encoded = encode(outputs)
     return encoded if isinstance(encoded, list) and count != 1 else [encoded]
 
@@ -74,7 +79,7 @@ def encode(value: Any) -> Any:
 
 
 def read_output(value: Any) -> Any:
-    """What TVM returned: None, a pair of a numpy array and the name of its dtype, or a list of those."""
+    """Turns what TVM returned into None, a numpy array with the name of its dtype, or a list of those."""
     if value is None:
         return None
     # Asked of the type, because old TVM objects raise their own error for an attribute that they lack.

@@ -27,9 +27,7 @@ def main() -> None:
                 file.write(source)
         sys.path.append(os.path.dirname(package))
         with contextlib.suppress(BrokenPipeError):
-            importlib.import_module("tvm_matrix_probe.server").serve(
-                requests, scratch, start.get("stand_ins")
-            )
+            importlib.import_module("tvm_matrix_probe.server").serve(requests, scratch, start["simulator"])
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)

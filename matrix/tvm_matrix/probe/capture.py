@@ -1,4 +1,4 @@
-"""Bounded text, with this machine's paths taken out."""
+"""Bounds the text that a cell prints, and takes this machine's paths out of it."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ from .protocol import Limits, Observation
 _POLL_SECONDS = 0.05
 _CENSUS_SECONDS = 0.5
 # Time spent waiting for a core does not count toward the limit, up to this multiple of it.
-MAX_STRETCH = 10
+_MAX_STRETCH = 10
 
 
 class Child:
@@ -49,7 +49,7 @@ class Child:
         excused: Callable[[], float] = float,
         each_second: Callable[[], object] = tuple,
     ) -> Observation | None:
-        """How the child ended or which limit it passed. None if a given descriptor had data first.
+        """Returns how the child ended or which limit it passed, or None if `until_readable` had data first.
 
         `excused` tells how many of its seconds so far do not count.
         """
@@ -94,7 +94,7 @@ class Child:
                 return ending
 
     def take_output(self) -> Observation:
-        """What the child has printed since the last call."""
+        """Returns what the child has printed since the last call."""
         for descriptor, stream in self._streams.items():
             with contextlib.suppress(BlockingIOError):
                 stream.add(os.read(descriptor, 2**20))
@@ -116,7 +116,7 @@ class Child:
         if took > limits["seconds"]:
             if took - processes.seconds_starved(self._pid) > limits["seconds"]:
                 return _stopped("timeout", "time-limit", limits["seconds"], "s")
-            if took > limits["seconds"] * MAX_STRETCH:
+            if took > limits["seconds"] * _MAX_STRETCH:
                 return {"ending": "harness", "detail": "The machine was too busy to give the cell its time."}
         return None
 

@@ -1,4 +1,4 @@
-"""What this installation is."""
+"""Describes this installation to the host."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from .frontends import FRONTENDS
 from .protocol import Installation
 
 
-def installation(network: str = "") -> Installation:
+def installation(network: str) -> Installation:
     frontends = [name for name, adapter in FRONTENDS.items() if adapter.available()]
     details = _library_details()
     cuda = support.examine()
@@ -75,7 +75,7 @@ def _packages() -> dict[str, str]:
 
 
 def _fingerprint(packages: dict[str, str]) -> str:
-    """Changes when a package, a loaded library or a file of TVM does."""
+    """The fingerprint changes when a package, a loaded library or a file of TVM does."""
     state = hashlib.sha256(repr((sys.version, sorted(packages.items()))).encode())
     for path in sorted(set(_watched_files()) - set(simulator.loaded_files())):
         with contextlib.suppress(OSError):

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import linecache
 import os
-import sys
 import traceback
 
 from . import capture
@@ -29,15 +27,8 @@ def describe(error: BaseException) -> Raised:
     }
 
 
-def warm_up() -> None:
-    """Read the importers' source once. It is long, and most tracebacks quote it."""
-    for name, module in list(sys.modules.items()):
-        if name.startswith("tvm.") and ".frontend.onnx" in name:
-            linecache.getlines(module.__file__ or "")
-
-
 def _origin(error: BaseException) -> str:
-    """The owner of the innermost frame. Other libraries act for whoever called them."""
+    """Returns the owner of the innermost frame. Other libraries act for whoever called them."""
     if isinstance(error, CommandFailed):
         return "tvm"
     for frame in reversed(traceback.extract_tb(error.__traceback__)):

@@ -14,7 +14,7 @@ from .cuda import simulator
 from .frontends import FRONTENDS
 from .importers import IMPORTERS
 from .importers.loaded import Loaded
-from .protocol import Input, Job, Observation
+from .protocol import Job, Observation
 from .stages import NoVerdict, Stages, Unavailable
 from .timed_round import timed_round
 from .watching import session
@@ -34,7 +34,7 @@ def execute(request: Job, stages: Stages) -> Observation:
                 "stage": None,
             }
         result = {**built, "ending": "raised", "raised": exceptions.describe(error)}
-    return {"seconds": stages.seconds(), **result}
+    return {"seconds": stages.seconds(), "items": stages.items, **result}
 
 
 def warm_up(request: Job) -> None:
@@ -60,8 +60,7 @@ def warm_up(request: Job) -> None:
         compiled = adapter.compile_module(adapter.import_onnx(model, inputs), target)
         targets.TARGETS[name].finish_compiling(adapter.library(compiled), target)
         if name == "cpu":
-            adapter.run(compiled, inputs, targets.device("cpu"))
-    exceptions.warm_up()
+            adapter.run(compiled, inputs, targets.TARGETS[name].make_device())
 
 
 def _carry_out(job: Job, stages: Stages, built: Observation) -> Observation:
@@ -72,13 +71,13 @@ def _carry_out(job: Job, stages: Stages, built: Observation) -> Observation:
     sys.modules["casekit"] = casekit
     if job["timed"]:
         return timed_round(job, job["timed"], stages)
-    target, installation = targets.make(job["target"], job), job.get("installation")
+    target, installation = targets.make(job["target"], job), job["installation"]
     place = targets.TARGETS[job["target"]]
     place.prepare(job, target)
     poison.start()
     if program["script"] and program["kind"] == "script":
         return session.observe(job, program["script"], stages)
-    inputs = _decoded(program["inputs"])
+    inputs = arrays.decode_inputs(program["inputs"])
     loaded = IMPORTERS[program["kind"]].load(job, inputs, stages)
     if loaded is None:
         return {"ending": "returned"}
@@ -93,15 +92,11 @@ def _carry_out(job: Job, stages: Stages, built: Observation) -> Observation:
     built.update(place.finish_compiling(frontend.library(compiled), target))
     _stop_if_asked(job, "compile")
     if not place.can_run(installation):
-        return {"ending": "compiled", "detail": job["installation"]["gpu_unusable"] or "", **built}
+        return {"ending": "compiled", "detail": installation["gpu_unusable"] or "", **built}
     stages.enter("run")
-    draws = [inputs, *map(_decoded, program["further_inputs"])]
+    draws = [inputs, *map(arrays.decode_inputs, program["further_inputs"])]
     runs = [functools.partial(frontend.run, compiled, draw, place.make_device()) for draw in draws]
     return _finish(job, loaded, runs, stages, built)
-
-
-def _decoded(inputs: list[Input]) -> dict[str, Any]:
-    return {entry["name"]: arrays.decode(entry["value"]) for entry in inputs}
 
 
 def _stop_if_asked(job: Job, stage: str) -> None:
@@ -118,13 +113,15 @@ def _finish(
         return arrays.encode_outputs(runs[draw](), loaded.output_count)
 
     first, *further = map(outputs, range(len(runs)))
-    seen: Observation = {**built, "ending": "returned", "outputs": first, "further": further}
+    seen: Observation = {
+        **built,
+        **stages.reference,
+        "ending": "returned",
+        "outputs": first,
+        "further": further,
+    }
     stages.draw = 0
     stages.enter("compare")
-    if loaded.file is not None:
-        seen["file"] = loaded.file
-    if loaded.reference is not None:
-        seen["reference"], seen["reference_error"] = loaded.reference, loaded.reference_error or []
     if job["target"] == simulator.TARGET:
         seen["seconds"] = stages.seconds()
         seen.update(simulator.nudged_runs(seen, outputs, job["limits"]))

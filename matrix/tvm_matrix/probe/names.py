@@ -1,6 +1,6 @@
 """Lists the Python names of this installation, by importing all but its programs. Needs a process of its own.
 
-matrix/tvm_matrix/names/record.py describes the entries.
+matrix/tvm_matrix/names/inventory.py describes the entries.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from collections import deque
 from pathlib import Path
 from typing import Any, Callable, Iterator
 
+from .missing_packages import Placeholder, import_with_placeholders
 from .programs import is_program, outline
-from .stand_ins import StandIn, import_with_stand_ins
 
 PACKAGES = ("tvm", "tvm_ffi")
 # Namespaces such as T.cuda.wgmma are objects inside objects. Deeper ones are data.
@@ -26,7 +26,7 @@ _NO_SUCH_NAME = "no_release_has_this_name"
 
 
 def sources_digest() -> str:
-    """Equal for two installations with the same Python files, wherever they lie."""
+    """The digest is equal for two installations with the same Python files, wherever they lie."""
     state = hashlib.sha256()
     for name, source in _sources("tvm"):
         state.update(name.encode() + hashlib.sha256(source).digest())
@@ -43,7 +43,7 @@ def entries() -> dict[str, list[Any]]:
             if name.rpartition(".")[0] in read or is_program(name, source):
                 read.update(outline(name, source))
             else:
-                modules[name] = import_with_stand_ins(name, PACKAGES)
+                modules[name] = import_with_placeholders(name, PACKAGES)
     return {**read, **_Walk(modules).run()}
 
 
@@ -109,8 +109,8 @@ class _Walk:
         return self._entries
 
     def _home(self, thing: Any, seen_at: str, depth: int) -> str:
-        """The key of an object's entry, or "" for an object of another package."""
-        if isinstance(thing, StandIn):
+        """Returns the key of an object's entry, or "" for an object of another package."""
+        if isinstance(thing, Placeholder):
             return ""
         thing = vars(thing).get("__tvm_backend_module__", thing) if inspect.ismodule(thing) else thing
         if id(thing) in self._homes:
@@ -195,7 +195,7 @@ class _Walk:
         maker = next((f for f in map(_unbound, makers) if inspect.isfunction(f)), None)
         if inspect.isfunction(inspect.getattr_static(type(kind), "__call__", None)):
             maker = None
-        return ["class", members, direct, _parameters(maker, True), lazy or StandIn in kind.__mro__]
+        return ["class", members, direct, _parameters(maker, True), lazy or Placeholder in kind.__mro__]
 
 
 def _unbound(member: Any) -> Any:
@@ -207,7 +207,7 @@ def _owner(kind: type, name: str) -> type:
 
 
 def _definition(thing: Any) -> str | None:
-    """module:name, if that is where the object is found. A wrapper carries the name of what it wraps."""
+    """Returns module:name if the object is found there. A wrapper carries the name of what it wraps."""
     module, name = getattr(thing, "__module__", None), getattr(thing, "__qualname__", None)
     if not isinstance(module, str) or not isinstance(name, str):
         return None

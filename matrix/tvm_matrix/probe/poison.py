@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tvm
 
-from .stopwatch import keep_freed_memory, set_allocator
+from .stopwatch import set_allocator
 
 # With this option of glibc, every byte of a new allocation is 0x7b: a large number in every dtype.
 _M_PERTURB, _COMPLEMENT_OF_FILL = -6, 0x84
@@ -22,8 +22,6 @@ def empty_pools() -> None:
 
 
 def start() -> bool:
-    """False where the C library cannot do it."""
+    """Fill every new allocation from now on. Returns False where the C library cannot."""
     empty_pools()
-    # Filling touches every page of a block.
-    keep_freed_memory()
     return set_allocator(_M_PERTURB, _COMPLEMENT_OF_FILL)

@@ -8,13 +8,15 @@ import re
 import signal
 import time
 
+from .stopwatch import read_proc
+
 _PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
 
 
 def descendants() -> list[int]:
     children: dict[int, list[int]] = {}
     for name in filter(str.isdigit, os.listdir("/proc")):
-        fields = _read(f"/proc/{name}/stat").rpartition(")")[2].split()
+        fields = read_proc(f"/proc/{name}/stat").rpartition(")")[2].split()
         if fields:
             children.setdefault(int(fields[1]), []).append(int(name))
     found = children.get(os.getpid(), [])
@@ -24,13 +26,13 @@ def descendants() -> list[int]:
 
 
 def private_bytes(pids: list[int]) -> int:
-    """Resident memory that is not backed by files."""
-    counts = (_read(f"/proc/{pid}/statm").split() for pid in pids)
+    """Returns the resident memory that is not backed by files."""
+    counts = (read_proc(f"/proc/{pid}/statm").split() for pid in pids)
     return _PAGE_BYTES * sum(int(pages[1]) - int(pages[2]) for pages in counts if pages)
 
 
 class MemoryGauge:
-    """What a family of processes uses, with a page that they share counted once."""
+    """Measures what a family of processes uses, with a page that they share counted once."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
@@ -52,15 +54,15 @@ class MemoryGauge:
 
 
 def _share_bytes(pid: int) -> int:
-    """Its private memory, with each page divided among the processes that have it."""
-    text = _read(f"/proc/{pid}/smaps_rollup")
+    """Returns a process's private memory, with each page divided among the processes that have it."""
+    text = read_proc(f"/proc/{pid}/smaps_rollup")
     found = re.search(r"^Pss_Anon: +(\d+)", text, re.M) or re.search(r"^Pss: +(\d+)", text, re.M)
     return int(found.group(1)) * 1024 if found else private_bytes([pid])
 
 
 def seconds_starved(pid: int) -> float:
-    """How long the process was ready to run, and waited for a core."""
-    fields = _read(f"/proc/{pid}/schedstat").split()
+    """Returns how long the process was ready to run, and waited for a core."""
+    fields = read_proc(f"/proc/{pid}/schedstat").split()
     return int(fields[1]) / 1e9 if fields else 0.0
 
 
@@ -74,11 +76,3 @@ def end_descendants() -> None:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             os.waitpid(-1, 0)
-
-
-def _read(path: str) -> str:
-    try:
-        with open(path, errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""

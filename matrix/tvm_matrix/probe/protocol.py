@@ -89,7 +89,7 @@ class CudaSupport(Card):
     gpu_unusable: str | None
     cuda_missing: str | None
     cuda_compiler: str | None
-    stand_in: bool
+    simulator_loaded: bool
 
 
 class Installation(CudaSupport):
@@ -181,7 +181,8 @@ class Observation(TypedDict, total=False):
     seconds: dict[str, float]
     cubin_bytes: int
     timing: dict[str, Any]
-    file: str
+    items: dict[str, str]
+    in_reference: bool
     untried: list[str]
     simulation: Simulation
     script: ScriptRun

@@ -12,15 +12,14 @@ from typing import BinaryIO
 
 from . import sandbox, weights
 from .cuda import libraries
-from .protocol import PROTOCOL as PROTOCOL
-from .protocol import BadMessage, Job, Reply, check_request
+from .protocol import PROTOCOL, BadMessage, Job, Reply, check_request
 
 # The host skips lines without this mark, such as those that a site hook printed before we started.
 MARK = b"tvm-matrix-probe "
 
 
-def serve(requests: BinaryIO, scratch: str, stand_ins: dict[str, str] | None = None) -> None:
-    """`stand_ins` are the simulator's libraries, to be loaded in place of the machine's."""
+def serve(requests: BinaryIO, scratch: str, simulator: dict[str, str]) -> None:
+    """`simulator` holds the libraries, if any, that are to be loaded in place of the machine's."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
 
@@ -30,7 +29,7 @@ def serve(requests: BinaryIO, scratch: str, stand_ins: dict[str, str] | None = N
 
     try:
         network = sandbox.enter(scratch)
-        libraries.prepare_libraries(scratch, stand_ins)
+        libraries.prepare_libraries(scratch, simulator)
         # Late, because a namespace can only be entered before numpy and TVM start their threads.
         from . import describe, execute, listing, sharing, supervise
 
@@ -40,8 +39,6 @@ def serve(requests: BinaryIO, scratch: str, stand_ins: dict[str, str] | None = N
         return
     reply({"installation": installation})
 
-    # TVM's passes make many objects and few cycles.
-    gc.set_threshold(50_000)
     warmed = set()
     private = (requests.fileno(), replies.fileno())
     shared = sharing.SharedChild(scratch, private)

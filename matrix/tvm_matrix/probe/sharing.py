@@ -1,6 +1,6 @@
 """Tries cells one after another in one child, which saves a fork for each.
 
-Only outputs and the importer's refusals come back. A cell that ends in any other way must run again alone.
+Only outputs come back. A cell that ends in any other way must run again alone.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from . import casekit, execute, poison, sandbox, supervise
 from .child import Child, flush_output
 from .cuda import simulator
 from .protocol import Job, Observation
-from .stages import SHARED_BYTES, STAGES, Stages
+from .stages import SHARED_BYTES, Stages
 
 _NO_ANSWER: Observation = {"ending": "harness", "detail": "The cell must run alone."}
 # Bounds what a child leaks, and how long a spoilt one wastes time.
@@ -24,7 +24,7 @@ _CELLS_PER_CHILD = 200
 
 
 class SharedChild:
-    """It must be ended before another child starts, since either's end kills both."""
+    """This child must be ended before another child starts, since either's end kills both."""
 
     def __init__(self, scratch: str, private: tuple[int, int]) -> None:
         self._scratch, self._private = scratch, private
@@ -46,10 +46,10 @@ class SharedChild:
         result = result and simulator.Reports(request, self._folder).added_to(result)
         if result is None or self._cells == _CELLS_PER_CHILD:
             self.end()
-        if result is None or not (result["ending"] == "returned" or result.get("stage") == "import"):
+        if result is None or result["ending"] != "returned":
             return _NO_ANSWER
         home = os.path.join(self._folder, "case")
-        return supervise.scrubbed({"stage": "compare", **result, **output}, home, self._scratch)
+        return supervise.scrubbed({**result, **output}, home, self._scratch)
 
     def end(self) -> None:
         if self._running:
@@ -78,12 +78,8 @@ def _serve(line: Connection, home: str, deny_sockets: bool) -> None:
         poison.empty_pools()
         if simulator.holds_memory():
             return
-        shared = bytearray(SHARED_BYTES)
-        job, stages = line.recv(), Stages(shared)
+        job, stages = line.recv(), Stages(bytearray(SHARED_BYTES))
         simulator.Reports(job, os.path.dirname(home)).begin()
         result = execute.execute(job, stages)
-        result["untried"] = stages.offered()
-        if result["ending"] == "raised":
-            result["stage"] = (None, *STAGES)[shared[0]]
         flush_output()
-        line.send(result)
+        line.send({**stages.reached(), **result})

@@ -1,17 +1,19 @@
-"""Where a cell is, and the ways in which it can end early."""
+"""Tracks how far a cell has come, and names the ways in which it can end early."""
 
 from __future__ import annotations
 
+import contextlib
 import mmap
 import time
+from typing import Iterator
 
-from .protocol import Reason
+from .protocol import Observation, Reason
 from .stopwatch import cpu_seconds
 
 STAGES = ("import", "tune", "compile", "run", "compare")
 REMEDIES = ("shapes", "vm", "decompose")
-# The stage, a mark for each remedy that is offered, and the draw of the inputs.
-SHARED_BYTES = 2 + len(REMEDIES)
+# The bytes hold the stage, a mark for each offered remedy, one for the reference run, and the draw.
+SHARED_BYTES = 3 + len(REMEDIES)
 
 
 class Stages:
@@ -21,6 +23,30 @@ class Stages:
         self._shared = shared
         self._starts: list[tuple[str, float]] = []
         self.cpu_at: dict[str, float] = {}
+        # An importer puts here, by name, whatever the host should make further cells of.
+        self.items: dict[str, str] = {}
+        # `reference.run_reference` puts here what the cell's outputs are to be compared with.
+        self.reference: Observation = {}
+
+    @property
+    def current(self) -> str | None:
+        return (None, *STAGES)[self._shared[0]]
+
+    def reached(self) -> Observation:
+        """Returns the fields of an observation that can be told even after a crash."""
+        return {
+            "stage": self.current,
+            "untried": self.offered(),
+            "draw": self.draw,
+            "in_reference": bool(self._shared[-2]),
+        }
+
+    @contextlib.contextmanager
+    def in_reference(self) -> Iterator[None]:
+        """A cell that ends inside this block keeps the mark, even if it ends by an exception."""
+        self._shared[-2] = 1
+        yield
+        self._shared[-2] = 0
 
     def enter(self, stage: str) -> None:
         self._shared[0] = STAGES.index(stage) + 1
@@ -66,7 +92,7 @@ class NoVerdict(Exception):
 
     @staticmethod
     def behind(error: BaseException) -> NoVerdict | None:
-        """One that is raised in a callback comes out of TVM as another type, with its text."""
+        """Returns the NoVerdict that caused an error. TVM gives one from a callback another type."""
         if isinstance(error, NoVerdict):
             return error
         latest = NoVerdict._latest

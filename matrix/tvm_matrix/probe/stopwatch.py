@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import os
 import platform
 import re
 import resource
@@ -19,7 +18,7 @@ _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 
 
 def cpu_seconds() -> float:
-    """Of all threads, and of the children that have ended."""
+    """Returns the CPU time of all threads, and of the children that have ended."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
 
@@ -38,7 +37,7 @@ def seconds_of(work: Callable[[], object], clock: str, times: int = 1) -> float:
 
 
 def latency_ms(work: Callable[[], object], clock: str) -> float:
-    """The median of some runs. The caller has done the warm-up."""
+    """Returns the median time of some runs. The caller has done the warm-up."""
     keep_freed_memory()
     samples, times, spent = [], 1, 0.0
     while spent < _ROUND_SECONDS:
@@ -49,7 +48,7 @@ def latency_ms(work: Callable[[], object], clock: str) -> float:
 
 
 class MemoryGauge:
-    """The most that this process has allocated since the gauge was made."""
+    """Measures the most that this process has allocated since the gauge was made."""
 
     def __init__(self) -> None:
         # Otherwise a process that once held a large case would keep more of what this one frees.
@@ -74,7 +73,7 @@ def keep_freed_memory() -> None:
 
 
 def set_allocator(option: int, value: int) -> bool:
-    """False where the C library has no such option."""
+    """Returns False where the C library has no such option."""
     mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
     return bool(mallopt and mallopt(option, value))
 
@@ -84,28 +83,30 @@ def processor() -> str:
 
 
 def cpu_info(field: str) -> str:
-    found = re.search(rf"^{field}\s*: *(.*)", _read("/proc/cpuinfo"), re.MULTILINE)
+    found = re.search(rf"^{field}\s*: *(.*)", read_proc("/proc/cpuinfo"), re.MULTILINE)
     return found.group(1) if found else ""
 
 
 def boot() -> str:
-    """The same in every container of a running machine."""
-    return _read("/proc/sys/kernel/random/boot_id").strip()
+    """Returns the boot's id, which is the same in every container of a running machine."""
+    return read_proc("/proc/sys/kernel/random/boot_id").strip()
 
 
 def _waits() -> tuple[int, float]:
-    """How often this thread has chosen to wait, and for how long it has waited for a core."""
-    fields = _read("/proc/thread-self/schedstat").split()
+    """Returns how often this thread has chosen to wait, and for how long it has waited for a core."""
+    fields = read_proc("/proc/thread-self/schedstat").split()
     return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw, int(fields[1]) / 1e9 if fields else 0.0
 
 
 def _status_mib(field: str) -> float:
-    found = re.search(rf"^{field}:\s*(\d+)", _read("/proc/self/status"), re.MULTILINE)
+    found = re.search(rf"^{field}:\s*(\d+)", read_proc("/proc/self/status"), re.MULTILINE)
     return int(found.group(1)) / 1024 if found else 0.0
 
 
-def _read(path: str) -> str:
-    if not os.path.exists(path):
+def read_proc(path: str) -> str:
+    """Returns no text for a file that is missing, as those of a process that has ended are."""
+    try:
+        with open(path, errors="replace") as file:
+            return file.read()
+    except OSError:
         return ""
-    with open(path, errors="replace") as file:
-        return file.read()

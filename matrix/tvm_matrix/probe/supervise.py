@@ -12,11 +12,10 @@ import traceback
 from typing import Any, cast
 
 from . import capture, execute, sandbox
-from .child import MAX_STRETCH as MAX_STRETCH
 from .child import Child, flush_output
 from .cuda.simulator import Reports
 from .protocol import Job, Observation
-from .stages import SHARED_BYTES, STAGES, Stages
+from .stages import SHARED_BYTES, Stages
 
 _MIN_FREE_BYTES = 16 * 2**20
 
@@ -48,15 +47,15 @@ def scrubbed(observation: Observation, case_folder: str, scratch: str) -> Observ
 
 def _fork_and_watch(request: Job, folder: str, private: tuple[int, int]) -> Observation:
     # The stage is in shared memory and the result in a file, so a case may close any descriptor.
-    shared_stage = mmap.mmap(-1, SHARED_BYTES)
+    stages = Stages(mmap.mmap(-1, SHARED_BYTES))
     result_path = os.path.join(folder, "result.json")
     reports = Reports(request, folder)
 
     def tell_stage() -> None:
-        if shared_stage[0]:
-            os.write(private[1], f"\ntvm-matrix-stage {STAGES[shared_stage[0] - 1]}\n".encode())
+        if stages.current:
+            os.write(private[1], f"\ntvm-matrix-stage {stages.current}\n".encode())
 
-    child = Child(lambda: _be_the_cell(request, folder, Stages(shared_stage), result_path, reports), private)
+    child = Child(lambda: _be_the_cell(request, folder, stages, result_path, reports), private)
     try:
         ending = child.watch(request["limits"], excused=reports.seconds, each_second=tell_stage)
     finally:
@@ -65,9 +64,7 @@ def _fork_and_watch(request: Job, folder: str, private: tuple[int, int]) -> Obse
     if ending == {"ending": "exit", "exit_code": 0}:
         with contextlib.suppress(FileNotFoundError), open(result_path) as file:
             ending = cast(Observation, json.load(file))
-    ending["untried"] = Stages(shared_stage).offered()
-    ending["draw"] = Stages(shared_stage).draw
-    return {"stage": (None, *STAGES)[shared_stage[0]], **reports.added_to(ending), **output}
+    return {**stages.reached(), **reports.added_to(ending), **output}
 
 
 def _be_the_cell(request: Job, folder: str, stages: Stages, result_path: str, reports: Reports) -> None:

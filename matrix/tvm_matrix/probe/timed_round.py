@@ -15,6 +15,7 @@ from .frontends import FRONTENDS, relax
 from .importers import IMPORTERS
 from .protocol import Job, Observation, Timed
 from .stages import Stages, Unavailable
+from .targets.cpu import HOST
 from .watching import session
 
 # For an LLVM that cannot say what `native` is: a flag of the processor, and a CPU that old LLVMs know.
@@ -28,7 +29,7 @@ def timed_round(job: Job, timed: Timed, stages: Stages) -> Observation:
     cpu = _llvm_name(timed["cpu"]) if on_cpu else "generic"
     target = targets.make(job["target"], job)
     if cpu != "generic":
-        target = tvm.target.Target({**targets.HOST, "mcpu": cpu})
+        target = tvm.target.Target({**HOST, "mcpu": cpu})
     targets.TARGETS[job["target"]].prepare(job, target)
     seen: Observation = {"ending": "returned"}
     is_script = job["program"]["kind"] == "script"
@@ -65,9 +66,9 @@ def _measure_script(job: Job, clock: str, stages: Stages, seen: Observation) -> 
 def _measure(
     job: Job, timed: Timed, target: Any, clock: str, stages: Stages, seen: Observation
 ) -> dict[str, Any]:
-    """Each pipeline that there is for the program, with a round for the one that was asked for."""
+    """Returns each pipeline that there is for the program, with a round for the one that was asked for."""
     program, frontend, place = job["program"], FRONTENDS[job["frontend"]], targets.TARGETS[job["target"]]
-    inputs = {entry["name"]: arrays.decode(entry["value"]) for entry in program["inputs"]}
+    inputs = arrays.decode_inputs(program["inputs"])
     memory = stopwatch.MemoryGauge()
     loaded = IMPORTERS[program["kind"]].load(job, inputs, stages)
     assert loaded
@@ -121,7 +122,7 @@ def _llvm_name(cpu: str) -> str:
     # Given a name that it lacks, LLVM would only warn, and compile for a generic CPU.
     listed = tvm.get_global_func("target.llvm_get_cpu_archlist", True)
     if cpu != "generic" and listed:
-        known = [str(name) for name in listed(tvm.target.Target(dict(targets.HOST)))]
+        known = [str(name) for name in listed(tvm.target.Target(dict(HOST)))]
         if cpu not in known:
             nearest = " or ".join(difflib.get_close_matches(cpu, known, 2) or ["native"])
             raise Unavailable(f"This build's LLVM knows no CPU '{cpu}'. Did you mean {nearest}?")

@@ -12,10 +12,11 @@ from typing import Any, Iterator
 
 import tvm
 
-from . import linking, targets
+from . import linking
 from .exceptions import CommandFailed
 from .protocol import Program
 from .stages import Absent, NoVerdict, Stages, Unavailable
+from .targets.cpu import TRIPLE
 
 # The default annealing asks the cost model 64,000 times for each plan, which takes most of a minute.
 _ANNEALING_STEPS = 20
@@ -40,7 +41,7 @@ def tuned(program: Program, stages: Stages) -> Iterator[None]:
     plans = _bound_the_tuner(program["tuning"]["plan_size"])
     status = importlib.import_module("tvm.driver.tvmc.main")._main(
         [
-            *("tune", "model.onnx", "--output=records.json", f"--target=llvm -mtriple={targets.TRIPLE}"),
+            *("tune", "model.onnx", "--output=records.json", f"--target=llvm -mtriple={TRIPLE}"),
             *("--tuner=xgb", f"--trials={program['tuning']['trials']}", "--number=1", "--repeat=1"),
         ]
     )

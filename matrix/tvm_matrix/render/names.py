@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tvm_matrix.names.history import History, nearest
+from tvm_matrix.names.inventory import Inventory
 from tvm_matrix.names.project import Scan
-from tvm_matrix.names.record import Names
 from tvm_matrix.names.replacements import Replacement, replacement
 from tvm_matrix.names.scan import Missing
 from tvm_matrix.names.shipped import having, releases, span
@@ -16,7 +16,7 @@ from tvm_matrix.names.shipped import having, releases, span
 _SHOWN_UNCHECKED = 5
 
 
-def history_json(found: History, build: Names) -> dict[str, Any]:
+def history_json(found: History, build: Inventory) -> dict[str, Any]:
     return {
         "name": found.name,
         "releases": found.releases,
@@ -29,7 +29,7 @@ def history_json(found: History, build: Names) -> dict[str, Any]:
     }
 
 
-def history_lines(found: History, build: Names | None) -> Iterator[str]:
+def history_lines(found: History, build: Inventory | None) -> Iterator[str]:
     if found.releases:
         yield f"{found.name}{f', a {found.kind},' if found.kind else ''} is in {span(found.releases)}."
     elif not found.name.startswith("tvm"):
@@ -116,11 +116,11 @@ def _sentence(one: Missing, build: str) -> str:
 
 
 @cache
-def _nearest(name: str, build: Names) -> list[str]:
+def _nearest(name: str, build: Inventory) -> list[str]:
     return nearest(name, [build], count=2)
 
 
-def scan_summary(scan: Scan, build: str, record: Names) -> Iterator[str]:
+def scan_summary(scan: Scan, build: str, record: Inventory) -> Iterator[str]:
     counts = Counter(one.guarded for _, one in scan.missing)
     names = {one.name for _, one in scan.missing if not one.guarded}
     read = _count(scan.files, "file")

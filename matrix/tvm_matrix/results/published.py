@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tvm_matrix.catalog.selection import canonical_id
+from tvm_matrix.catalog.builds import canonical_id
 from tvm_matrix.errors import BadInput, suggest
 from tvm_matrix.files import CHECKOUT, PACKAGE
 from tvm_matrix.model import BuildInfo, Record, Report

@@ -1,10 +1,10 @@
-"""Without a GPU, a `cuda` cell is the first half of its simulated twin, so that need not be done twice."""
+"""Without a GPU, a `cuda` cell only compiles, so it can be taken from the `cuda-sim` cell of its case."""
 
 from tvm_matrix.model import Observation
 
 
 def until_compiled(simulated: Observation, why_not_run: str) -> Observation | None:
-    """What the cell would have shown, had it stopped once it was compiled. None if that cannot be told."""
+    """Returns what the cell would have shown had it stopped after compiling, or None if that is not known."""
     if simulated.cubin_bytes is not None:
         seconds = {stage: took for stage, took in simulated.seconds.items() if stage in ("import", "compile")}
         return Observation(

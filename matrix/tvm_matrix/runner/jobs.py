@@ -36,7 +36,7 @@ class Job(NamedTuple):
 
 
 def new_releases(index: Mapping[str, str]) -> list[str]:
-    """Ids for what the index has beyond the catalog, after the id of the release to compare them with.
+    """Returns the id of the catalog's newest release, and then those of the index's newer ones, if any.
 
     `index` maps versions to ids. Of a release and its candidates, only the latest counts.
     """
@@ -103,7 +103,7 @@ def _image_key(build: Build) -> str:
 
 
 def pending_record(tasks: Sequence[Task], builds: Sequence[Build]) -> Record:
-    """Merged with the jobs' results, it leaves as not-run whatever no job brought back."""
+    """Returns a record of every planned cell, so that a merge shows what no job brought back as not-run."""
     return Record(
         builds={build.id: build.info() for build in builds},
         cases={task.case.info.id: task.case.info for task in tasks},

@@ -3,7 +3,6 @@
 import ast
 import re
 import sys
-from functools import lru_cache
 
 # A cell has an empty folder and none of the host's variables, so it can reach a file only by such a path.
 _PATH = re.compile(r"""^(/|\.\.|~\w*)$|(^|[\s=:,'"])(/|\.\./|~\w*/|file:///)[\w.{%]""")
@@ -11,7 +10,6 @@ _PATH = re.compile(r"""^(/|\.\.|~\w*)$|(^|[\s=:,'"])(/|\.\./|~\w*/|file:///)[\w.
 _WATCHED = frozenset({"tvm", "tvm_ffi", "numpy", "onnx", "torch", "casekit", *sys.stdlib_module_names})
 
 
-@lru_cache(maxsize=512)
 def may_read_outside(source: str, attached: bool) -> bool:
     try:
         nodes = list(ast.walk(ast.parse(source)))

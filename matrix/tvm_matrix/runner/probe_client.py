@@ -15,7 +15,7 @@ from tvm_matrix.environments.backend import Channel
 from tvm_matrix.errors import Broken
 from tvm_matrix.files import PACKAGE, digest
 from tvm_matrix.model import STAGES, Frontend, Frozen, Observation, Pipeline, Program, Target, Weights
-from tvm_matrix.names.record import Kind
+from tvm_matrix.names.inventory import Kind
 from tvm_matrix.runner import activity
 from tvm_matrix.store import weights
 
@@ -48,8 +48,8 @@ class Installation(Frozen):
     gpu_unusable: str | None = None
     cuda_compiler: str | None = None
     # The simulator's libraries are loaded in place of NVIDIA's.
-    stand_in: bool = False
-    # For C++. Cells that are not-run for want of one must not be reused once there is one.
+    simulator_loaded: bool = False
+    # Cells that are not-run for want of a C++ compiler must not be reused once there is one.
     has_compiler: bool = True
 
 
@@ -92,7 +92,7 @@ class _Reply(Frozen):
 
 @cache
 def probe_files() -> dict[str, str]:
-    """The probe's source, by each file's path within it."""
+    """Returns the probe's source, by each file's path within it."""
     folder = PACKAGE / "probe"
     paths = sorted(folder.rglob("*.py"))
     return {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
@@ -114,10 +114,10 @@ class Probe:
         self._channel = channel
         self._unread = bytearray()
 
-    def greet(self, stand_ins: Mapping[str, bytes] | None = None) -> Installation:
-        """`stand_ins` are the simulator's libraries, for the probe to load in place of NVIDIA's."""
-        encoded = {name: base64.b64encode(content).decode() for name, content in (stand_ins or {}).items()}
-        reply = self._exchange(json.dumps({"files": probe_files(), "stand_ins": encoded}), START_SECONDS)
+    def greet(self, simulator: Mapping[str, bytes]) -> Installation:
+        """`simulator` holds the libraries, if any, that the probe is to load in place of NVIDIA's."""
+        encoded = {name: base64.b64encode(content).decode() for name, content in simulator.items()}
+        reply = self._exchange(json.dumps({"files": probe_files(), "simulator": encoded}), START_SECONDS)
         if reply.installation is None:
             failure = LacksDriver if reply.lacks_driver else Broken
             raise failure(f"TVM did not start:\n{(reply.failure or '')[-2000:].strip()}")

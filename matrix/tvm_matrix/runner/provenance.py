@@ -42,7 +42,7 @@ def describe_build(build: Build, found: Installation) -> BuildInfo:
 
 
 def _third_party(found: Installation) -> Build | None:
-    """The catalog's third-party build whose TVM package this installation has."""
+    """Returns the catalog's third-party build whose TVM package this installation has."""
     for known in catalog().values():
         if known.kind == "third-party" and known.wheels:
             package = Requirement(known.wheels[0])

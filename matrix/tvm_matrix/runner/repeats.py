@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from tvm_matrix.judge.outcome import decide
+from tvm_matrix.judge.outcome import decide_case
 from tvm_matrix.model import VERDICTS, Case, Observation, Outcome
 
 # A slower cell is not worth the wait, and the gate reruns it before it counts.
@@ -13,7 +13,7 @@ def observe_steadily(case: Case, attempt: Callable[[], Observation], earlier: Ou
     """`earlier` is the outcome of a run of this cell that already counts as its repeat."""
 
     def outcome(seen: Observation) -> Outcome:
-        return decide(case.info, case.expectation, seen).outcome
+        return decide_case(case, seen).outcome
 
     seen = attempt()
     # A lost probe, a kill from outside and a stall may all be the machine's doing, so the repeat stands.
@@ -28,7 +28,7 @@ def observe_steadily(case: Case, attempt: Callable[[], Observation], earlier: Ou
 def _may_be_chance(case: Case, seen: Observation) -> bool:
     if seen.ending in ("signal", "exit"):
         return True
-    decision = decide(case.info, case.expectation, seen)
+    decision = decide_case(case, seen)
     # A shape or a dtype comes from the compiler, or from memory that is always filled alike.
     of_values = decision.mismatch is None or decision.mismatch.aspect == "values"
     quick = sum(seen.seconds.values()) < _QUICK_SECONDS

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tvm_matrix.files import digest
-from tvm_matrix.judge.outcome import decide
+from tvm_matrix.judge.outcome import decide_case
 from tvm_matrix.model import Case, Observation, Remedy
 from tvm_matrix.runner.plan import Task
 
@@ -13,13 +13,13 @@ class _NotAtHand(Exception):
 
 
 def with_retries(task: Task, first: Observation, observe: Callable[[Task], Observation]) -> Observation:
-    """The first retry that works, with the failure inside it. Otherwise the failure itself."""
+    """Returns the first retry that works, with the failure inside it, or else the failure itself."""
     if not (first.untried and _may_retry(task.case) and _is_curable(task.case, first)):
         return first
     plans: list[tuple[Remedy, ...]] = [(remedy,) for remedy in first.untried]
     for plan in plans:
         seen = observe(task._replace(case=with_remedies(task.case, plan)))
-        outcome = decide(task.case.info, task.case.expectation, seen).outcome
+        outcome = decide_case(task.case, seen).outcome
         if outcome in ("pass", "compiled") and not seen.flaky:
             return seen.model_copy(update={"needed": plan, "first": first})
         if _is_curable(task.case, seen):
@@ -29,7 +29,7 @@ def with_retries(task: Task, first: Observation, observe: Callable[[Task], Obser
 
 
 def recalled(task: Task, recall: Callable[[Task], Observation | None]) -> Observation | None:
-    """What `with_retries` would give, if none of its attempts has to run."""
+    """Returns what `with_retries` would give, if none of its attempts has to run."""
 
     def attempt(one: Task) -> Observation:
         if seen := recall(one):
@@ -52,7 +52,7 @@ def _is_curable(case: Case, seen: Observation) -> bool:
     # A limit would be as dear to reach again, and after a flaky failure any repeat might pass.
     if seen.ending in ("timeout", "memory") or seen.flaky:
         return False
-    return decide(case.info, case.expectation, seen).outcome in ("wrong", "error", "unsupported", "crash")
+    return decide_case(case, seen).outcome in ("wrong", "error", "unsupported", "crash")
 
 
 def with_remedies(case: Case, remedies: tuple[Remedy, ...]) -> Case:

@@ -21,7 +21,7 @@ class ScriptPackages:
     def provide(
         self, programs: Iterable[Program], plain: Environment, found: Installation, say: Say
     ) -> Environment | None:
-        """The environment that probes must start in from now on, if it is a new one."""
+        """Returns the environment that probes must start in from now on, if it is a new one."""
         environment = None
         for asked in sorted({program.script.packages for program in programs if program.script}):
             new = set(asked) - self._present - self._problems.keys()

@@ -1,4 +1,4 @@
-"""How to run, as opposed to what."""
+"""The settings say how cells are run, and a plan says which."""
 
 import os
 from dataclasses import dataclass, field

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from tvm_matrix.errors import BadInput, MatrixError
 from tvm_matrix.files import digest
-from tvm_matrix.judge.outcome import decide
+from tvm_matrix.judge.outcome import decide_case
 from tvm_matrix.judge.speed import MIN_ROUNDS
 from tvm_matrix.model import (
     GENERIC_CPU,
@@ -85,13 +85,13 @@ class _Contender:
             return "The code has instructions that this machine's processor lacks."
         case = self.task.case
         if seen.timing:
-            now = decide(case.info, case.expectation, self.seen.model_copy(update={"outputs": seen.outputs}))
-            was = decide(case.info, case.expectation, self.seen)
+            now = decide_case(case, self.seen.model_copy(update={"outputs": seen.outputs}))
+            was = decide_case(case, self.seen)
             return now.message if was.outcome == "pass" and now.outcome != "pass" else None
         if seen.raised:
             last = seen.raised.text.strip().splitlines() or [""]
             return f"It failed at {seen.stage}. {seen.raised.type}: {last[-1][:300]}"
-        return decide(case.info, case.expectation, seen).message or f"It crashed with {seen.signal}."
+        return decide_case(case, seen).message or f"It crashed with {seen.signal}."
 
 
 def timed(
@@ -101,7 +101,7 @@ def timed(
     settings: Settings,
     progress: Progress,
 ) -> dict[CellKey, Observation]:
-    """The observations of the cells that can be timed, each with its timing."""
+    """Returns the observations of the cells that can be timed, each with its timing."""
     by_case: dict[str, list[_Contender]] = {}
     for task in tasks:
         seen = observations.get(task.key)
@@ -120,7 +120,8 @@ def timed(
     found = {}
     with Isolated() as helper:
         for number, (name, contenders) in enumerate(by_case.items(), 1):
-            progress.doing(f"timing {name}" + f", case {number} of {len(by_case)}" * (len(by_case) > 1))
+            among = f", case {number} of {len(by_case)}" if len(by_case) > 1 else ""
+            progress.doing(f"timing {name}{among}")
             yardstick = _take_turns(contenders, time_round, helper, settings)
             for one in contenders:
                 own = {
@@ -136,7 +137,7 @@ def timed(
 def _take_turns(
     contenders: list[_Contender], time_round: TimeRound, helper: Isolated, settings: Settings
 ) -> Series:
-    """Returns onnxruntime's rounds."""
+    """Times each cell round by round, and returns the rounds that onnxruntime ran between them."""
     case, started, yardstick = contenders[0].task.case, time.monotonic(), Series()
     # Tuning finds another program each time.
     for done in range(1 if case.program.tuning else ROUNDS):
@@ -172,7 +173,7 @@ def _rounded(metrics: Metrics) -> Metrics:
 
 
 def _is_this_machine(place: Timing) -> bool:
-    """It is not with a remote Docker engine, or one in a virtual machine."""
+    """A cell ran elsewhere if the Docker engine is remote, or in a virtual machine."""
     return _BOOT.exists() and place.machine == _BOOT.read_text().strip()
 
 
@@ -188,5 +189,5 @@ def _own_name() -> tuple[str, int, list[str]]:
 
 
 def generation(cpu_info: str) -> list[str]:
-    """What tells apart processors that a hypervisor gives one name, such as "AMD EPYC"."""
+    """Returns what tells apart processors that a hypervisor gives one name, such as "AMD EPYC"."""
     return sorted(set(re.findall(r"^(?:cpu family|model|stepping|CPU part)\s*:.*", cpu_info, re.MULTILINE)))

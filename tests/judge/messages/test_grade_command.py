@@ -6,7 +6,7 @@ import pytest
 from tests.support import tvm_matrix
 from tvm_matrix.errors import BadInput
 from tvm_matrix.judge.messages import assess
-from tvm_matrix.judge.messages.records import parse_captures, parse_log
+from tvm_matrix.judge.messages.parsing import parse_captures, parse_log
 
 GOOD = {
     "id": "good",

@@ -9,7 +9,7 @@ import pytest
 
 from tests import made
 from tvm_matrix.judge.messages import assess
-from tvm_matrix.judge.messages.records import parse_log, shows_a_failure
+from tvm_matrix.judge.messages.parsing import parse_log, shows_a_failure
 from tvm_matrix.model import Facts
 
 LOGS = Path(__file__).with_name("logs")

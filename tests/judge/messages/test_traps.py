@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tvm_matrix.judge.messages import Capture, assess, derive_facts, normalise, says_unsupported, statements
-from tvm_matrix.judge.messages.records import parse_log
+from tvm_matrix.judge.messages.parsing import parse_log
 from tvm_matrix.model import Facts, NodeFacts
 
 FACTS = Facts(op="Add", names=("offset",), values=("37", "53"), line=9)

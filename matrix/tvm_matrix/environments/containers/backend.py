@@ -25,7 +25,7 @@ _RETRY_MINUTES = 60
 
 
 class DockerBackend:
-    """An `impatient` one waits only seconds for an answer, and does not soon repeat what has failed."""
+    """An `impatient` backend waits only seconds for an answer, and does not soon repeat what has failed."""
 
     def __init__(self, config: Config, impatient: bool = False) -> None:
         self._config, self._impatient = config, impatient

@@ -34,7 +34,7 @@ _PROXY_VARIABLES = ("http_proxy", "https_proxy", "ftp_proxy", "no_proxy", "all_p
 
 
 def source_digest(build: Build) -> str:
-    """Changes with the Dockerfile, its arguments and the files that it copies, and with nothing else."""
+    """The digest changes only with the Dockerfile, its arguments and the files that it copies."""
     assert build.dockerfile and build.context
     with failing_as(f"Could not read {build.dockerfile} and its context"):
         paths = {name: build.context / name for name in copied_files(build)}
@@ -86,7 +86,7 @@ def _follow(events: Iterator[dict[str, Any]], log: BuildLog) -> None:
 
 
 def copied_files(build: Build) -> list[str]:
-    """What COPY and ADD can read, so that a report written beside the Dockerfile causes no rebuild."""
+    """Lists only what COPY and ADD can read, so that a report beside the Dockerfile causes no rebuild."""
     assert build.dockerfile and build.context
     context, text = build.context, build.dockerfile.read_text(encoding="utf-8-sig", errors="replace")
     patterns = list(_sources(Template(text).safe_substitute(_arguments(build))))

@@ -53,7 +53,7 @@ class Image:
 
     @property
     def content(self) -> str:
-        """The same on every engine. The id is not: each of Docker's two image stores has its own kind."""
+        """This digest is the same on every engine, while the id differs between Docker's two image stores."""
         return digest(self.layers, self.env)
 
     @property

@@ -30,7 +30,7 @@ class Images:
         self.engine, self._config = engine, config
 
     def tag(self, build: Build, extra: str | None) -> str:
-        """The build's id and a hash of all that goes into its image. Known before the image exists."""
+        """The tag is the build's id and a hash of all that goes into its image, so it is known beforehand."""
         content: list[object] = [layers.RECIPE, tool_lock(COMPILER).text, build.python, build.env]
         name = build.id.replace("+", "_")
         if build.source in ("image", "dockerfile"):
@@ -55,7 +55,7 @@ class Images:
         )
 
     def obtain(self, build: Build, extra: str | None, say: Say, afresh: bool = False) -> Image:
-        """The image from this engine, else from the registry, else built. With `afresh`, built."""
+        """Takes the image from this engine or the registry, or else builds it, as `afresh` always does."""
         if used_as_it_is(build):
             return self._users_image(build, say, afresh)
         name = self.name(build, extra)
@@ -152,7 +152,7 @@ class Images:
             return known or build_dockerfile(self.engine, build, tag, self._config.build_network, afresh)
 
     def _with_tools(self, parent: Image, conda: Lock | None, found: layers.Contents | None = None) -> Image:
-        """An image of its own, which all the builds with one base and one Python share."""
+        """Returns an image with the tools, which all the builds with one base and one Python share."""
         tag = (
             f"tools-{digest(layers.RECIPE, parent.id, tool_lock(COMPILER).text, conda and conda.conda)[:12]}"
         )
@@ -164,7 +164,7 @@ class Images:
 
 
 def with_added_packages(engine: Engine, parent: Image, python: str, folder: Path) -> Image:
-    """An image of its own, so that the build's stays as it is."""
+    """Returns a new image with the packages, so that the build's stays as it is."""
     tag = f"packages-{digest(layers.RECIPE, parent.id, folder.name)[:12]}"
     with _one_at_a_time(image_name(tag)):
         return engine.find(image_name(tag)) or layers.add_for_scripts(engine, parent, tag, python, folder)

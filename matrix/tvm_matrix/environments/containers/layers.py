@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 import shutil
-import sys
 import tarfile
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -17,7 +16,6 @@ from pydantic import ValidationError
 
 from tvm_matrix.catalog.builds import Build
 from tvm_matrix.catalog.config import REPOSITORY
-from tvm_matrix.catalog.index import PLATFORM
 from tvm_matrix.catalog.locks import COMPILER, Lock, resolve, tool_lock
 from tvm_matrix.environments import added_packages
 from tvm_matrix.environments.containers.building import BuildLog, image_name, staging
@@ -33,7 +31,7 @@ from tvm_matrix.environments.containers.engine import (
     Image,
     failing_as,
 )
-from tvm_matrix.environments.packages import install_conda, install_wheels
+from tvm_matrix.environments.packages import install_conda, unpack_wheels
 from tvm_matrix.errors import Broken
 from tvm_matrix.files import digest
 from tvm_matrix.model import Frozen
@@ -119,7 +117,7 @@ def add_locked(
     place = f"env/lib/python{build.python}/site-packages"
     env, command = build.env_with(f"{HOME}/{place}"), [OUR_PYTHON, "-c", _COMPILE, f"{HOME}/{place}"]
     with staging() as folder:
-        _unpack(lock, build, build.python, folder / place)
+        unpack_wheels(lock, build, build.python, folder / place)
         return _extend(engine, tools, tag, {**labels, PYTHON_LABEL: OUR_PYTHON}, folder, env, command)
 
 
@@ -144,7 +142,7 @@ def add_missing(
     env = build.env_with(packages)
     env["PYTHONPATH"] = f"{packages}:{(parent.env | env).get('PYTHONPATH', '')}".rstrip(":")
     with staging() as folder:
-        _unpack(lock, build, version, folder / "packages")
+        unpack_wheels(lock, build, version, folder / "packages")
         command = [python, "-c", _COMPILE, packages]
         # This lock was resolved just now, so no tag covers it.
         marks = {PYTHON_LABEL: python, CONTENT_LABEL: digest(labels.get(CONTENT_LABEL), lock.text)}
@@ -157,12 +155,6 @@ def add_for_scripts(engine: Engine, parent: Image, tag: str, python: str, packag
         shutil.copytree(packages, folder / "for-scripts", copy_function=os.link)
         command = [python, "-c", _COMPILE, place]
         return _extend(engine, parent, tag, {}, folder, {added_packages.VARIABLE: place}, command)
-
-
-def _unpack(lock: Lock, build: Build, python: str, folder: Path) -> None:
-    folder.mkdir(parents=True)
-    target = [f"--target={folder}", f"--python-version={python}", f"--python-platform={PLATFORM}"]
-    install_wheels(lock, build, [*target, f"--python={sys.executable}"])
 
 
 def _extend(

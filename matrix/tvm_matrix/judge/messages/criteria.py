@@ -31,7 +31,7 @@ _ANY_NAME = re.compile(
     r"Name: (?!OpType)(\S{1,80})|param=(\w{1,80})|function (\w{1,80}) (?:expects|requires)"
 )
 _INPUT_NAME = re.compile(r"(?:^\[|, )(?!None|[lg]v\d*\b)([A-Za-z_]\w{0,80})[,\]]")
-_RECORD = re.compile(r"\b[A-Z]\w{1,40}\(\w{1,20}=[^=]{1,80}, \w{1,20}=[^=]{1,80}, \w{1,20}=")
+_DUMP = re.compile(r"\b[A-Z]\w{1,40}\(\w{1,20}=[^=]{1,80}, \w{1,20}=[^=]{1,80}, \w{1,20}=")
 
 
 class Ruling(NamedTuple):
@@ -191,8 +191,8 @@ class Reading:
         diagnostic = self.diagnostic
         if diagnostic.dumped > MAX_DUMP:
             return Ruling(False, f"{diagnostic.dumped} characters of object dump interrupt the sentence.")
-        if record := _RECORD.search(self.text):
-            return Ruling(False, f"The facts are fields of a record: {shorten(record[0], 80)}…")
+        if dump := _DUMP.search(self.text):
+            return Ruling(False, f"The facts are fields of a record: {shorten(dump[0], 80)}…")
         if len(self.text) > MAX_LENGTH:
             return Ruling(False, f"The message runs to {len(self.text)} characters.")
         if diagnostic.printed_lines > MAX_PRINTED_LINES:

@@ -58,7 +58,7 @@ def without_ordinals(text: str) -> str:
 
 
 def values_in(text: str, values: Sequence[str]) -> list[str]:
-    """The values that the text gives, each as the alternative that it uses."""
+    """Returns the values that the text gives, each as the alternative that it uses."""
     said = _tokens(without_ordinals(text))
     found = (
         next((v for v in value.split("|") if v.strip() and _tokens(v) in said), None) for value in values
@@ -71,7 +71,7 @@ def _squash(name: str) -> str:
 
 
 def operator_in(text: str, op: str) -> str | None:
-    """The word with which the text names the operator."""
+    """Returns the word with which the text names the operator."""
     wanted = {_squash(name.rpartition(".")[2]) for name in op.split("|")}
     wanted |= {alias for name in wanted for alias in _ALIASES.get(name, ())}
     wanted |= {name.removeprefix("reduce") for name in wanted} - {""}
@@ -84,7 +84,7 @@ def operator_in(text: str, op: str) -> str | None:
 
 
 def name_in(text: str, names: Sequence[str], *, code: bool = False) -> str | None:
-    """The first of the user's names in the text. In prose, a name such as `x` or `shape` must be set off."""
+    """Finds the first of the user's names in the text. In prose, one like `x` or `shape` must be set off."""
     for name in names:
         if not name or name not in text:
             continue
@@ -99,7 +99,7 @@ def name_in(text: str, names: Sequence[str], *, code: bool = False) -> str | Non
 
 
 def derive_facts(capture: Capture, nodes: Sequence[NodeFacts]) -> Facts:
-    """The facts of the node that the output points to, or of the only node. Empty if it could be any."""
+    """Returns the facts of the node that the output points to, or of the only node, or else none."""
     output = split(capture)
     text = " ".join(diagnostic.text for diagnostic in output.diagnostics if diagnostic.source != "warning")
     inputs = output.converting.inputs if output.converting else ""

@@ -90,7 +90,7 @@ def _without_margins(lines: list[str]) -> list[str]:
 
 
 def _traceback_margin(lines: list[str]) -> re.Pattern[str] | None:
-    """Such as `web-1  | ` or `#12 3.45 `, with any other numbers."""
+    """Finds a margin such as `web-1  | ` or `#12 3.45 `, with any other numbers."""
     for line, following in pairwise(lines):
         prefix, header, _ = line.partition(_HEADER)
         if header and 0 < len(prefix) < 300:
@@ -110,7 +110,7 @@ def _frame(file: str, line: str, source: str) -> list[str]:
 
 
 def _from_pytest(lines: list[str]) -> list[str]:
-    """Its first failure. In its long form, a frame's place follows its source and its error."""
+    """Rewrites pytest's first failure. In the long form, a frame's place follows its source and its error."""
     first = next(index for index, line in enumerate(lines) if _PYTEST_ERROR.match(line))
     start = max((i + 1 for i, line in enumerate(lines[:first]) if _PYTEST_BANNER.match(line)), default=0)
     end = next((i for i in range(first, len(lines)) if _PYTEST_BANNER.match(lines[i])), len(lines))
@@ -121,7 +121,7 @@ def _from_pytest(lines: list[str]) -> list[str]:
         if heading := _PYTEST_SECTION.match(line):
             section = heading[1]
         elif section:
-            printed += [line] * (section != "log")
+            printed += [] if section == "log" else [line]
         elif _CHAIN.match(line):
             stack, error = [], []
         elif line == "E" or _PYTEST_ERROR.match(line):
@@ -171,7 +171,7 @@ def _from_drawn(lines: list[str]) -> list[str]:
             inside = True
             rewritten.append(_HEADER)
         elif not inside:
-            rewritten += [line] * (line.strip("-") != "" or not line)
+            rewritten += [line] if line.strip("-") or not line else []
         elif place := _DRAWN_PLACE.match(line):
             # Until a line of source follows, all that is known is the file.
             file = place["file"] or "cell.py"

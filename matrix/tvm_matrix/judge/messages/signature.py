@@ -22,7 +22,7 @@ _RENAMED = {"structinfo": "type", "tensorstructinfo": "tensortype", "tirx": "tir
 
 
 def _template(text: str, names: tuple[str, ...]) -> str:
-    """The first sentence's words outside brackets and quotes, without sizes, dtypes and the user's names."""
+    """Keeps the first sentence's words outside brackets and quotes, but no size, dtype or user's name."""
     text = _VARIES.sub(" ", _QUOTED.sub(" ", _OPERATOR.sub(r"\1", text)))
     text = _SENTENCE_END.split(text, 1)[0]
     words, depth = [], 0

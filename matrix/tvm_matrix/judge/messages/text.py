@@ -15,8 +15,8 @@ _FOLDERS = re.compile(
 _WRAPPED = re.compile(r"\bT\.u?(?:int|float)\d{1,2}\((-?[\d.]{1,30})\)|\b(\d{1,20})i(?:32|64)\b")
 _SCRIPT_DTYPE = re.compile(r"\bT\.(?=(?:u?int|b?float)\d|bool\b)")
 _METADATA = re.compile(r'metadata\["[\w.]{1,40}"\]\[\d{1,6}\]')
-_RECORD = re.compile(r"\b(?:[a-z_]{1,20}+\.){1,3}+[A-Z]\w{0,40}+\((?=span=)")
-_RECORD_NAME = re.compile(r'\bname(?:_hint)?="([^"]{1,80})"')
+_DUMP = re.compile(r"\b(?:[a-z_]{1,20}+\.){1,3}+[A-Z]\w{0,40}+\((?=span=)")
+_DUMP_NAME = re.compile(r'\bname(?:_hint)?="([^"]{1,80})"')
 _BRACKET = re.compile(r"[()]")
 
 DTYPE = r"\b(?:u?int\d{1,2}|b?float\d{1,2}(?:_?e\w{1,12})?|bool)\b"
@@ -24,12 +24,12 @@ NUMBER = r"(?<![\w.])-?\d{1,20}+(?:\.\d{1,20}+)?(?!\w)"
 
 
 def plain(text: str) -> str:
-    """Without colours and control characters."""
+    """Returns the text without colours and control characters."""
     return _CONTROL.sub("", _COLOUR.sub("", text))
 
 
 def normalise(text: str) -> str:
-    """Without folders, addresses, timestamps and colours. A file keeps its name."""
+    """Returns the text without folders, addresses, timestamps and colours. A file keeps its name."""
     text = _ADDRESS.sub("0x…", _TIME.sub("", plain(text)))
     return "\n".join(line.rstrip() for line in _FOLDERS.sub("", text).split("\n")).strip("\n")
 
@@ -43,17 +43,17 @@ def unwrap(text: str) -> str:
 def collapse_dumps(text: str) -> tuple[str, int]:
     """Shortens each dump of an object's fields to its class and name. Also counts the characters cut."""
     parts, position = [], 0
-    while record := _RECORD.search(text, position):
+    while dump := _DUMP.search(text, position):
         depth, end = 1, len(text)
-        for bracket in _BRACKET.finditer(text, record.end()):
+        for bracket in _BRACKET.finditer(text, dump.end()):
             depth += 1 if bracket[0] == "(" else -1
             if depth == 0:
                 end = bracket.end()
                 break
-        name = _RECORD_NAME.search(text, record.end(), end)
+        name = _DUMP_NAME.search(text, dump.end(), end)
         parts += [
-            text[position : record.start()],
-            record[0].rpartition(".")[2],
+            text[position : dump.start()],
+            dump[0].rpartition(".")[2],
             name[1] if name else "…",
             ")",
         ]

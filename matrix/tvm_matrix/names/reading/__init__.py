@@ -1,1 +1,1 @@
-"""Makes a record from TVM's source, for a release that cannot be imported. Nothing of it is run."""
+"""Makes an inventory from TVM's source, for a release that cannot be imported. None of it is run."""

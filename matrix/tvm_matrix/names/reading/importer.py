@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from tvm_matrix.errors import BadInput
+from tvm_matrix.names.inventory import Entry
 from tvm_matrix.names.reading.body import Body
 from tvm_matrix.names.reading.native import Native, cython_outline
 from tvm_matrix.names.reading.things import Thing, entries_of
-from tvm_matrix.names.record import Entry
 
 # From 0.24, tvm.script finds each dialect's modules in a registry, and these names on first use.
 _DIALECT_PLACES = {"tvm.script": "", "tvm.script.parser": ".parser", "tvm.script.ir_builder": ".builder"}

@@ -6,7 +6,7 @@ import ast
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from tvm_matrix.names.record import Entry, Kind
+from tvm_matrix.names.inventory import Entry, Kind
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -34,11 +34,14 @@ def parameters_of(function: Function | ast.Lambda, skip_first: bool) -> list[str
     given = function.args
     positional = [*given.posonlyargs, *given.args]
     first_default = len(positional) - len(given.defaults)
-    words = [one.arg + "=" * (place >= first_default) for place, one in enumerate(positional)][skip_first:]
+    words = [f"{one.arg}=" if place >= first_default else one.arg for place, one in enumerate(positional)][
+        skip_first:
+    ]
     if given.vararg or given.kwonlyargs:
         words.append("*" + (given.vararg.arg if given.vararg else ""))
     words += [
-        one.arg + "=" * bool(value) for one, value in zip(given.kwonlyargs, given.kw_defaults, strict=True)
+        f"{one.arg}=" if value else one.arg
+        for one, value in zip(given.kwonlyargs, given.kw_defaults, strict=True)
     ]
     return words + (["**" + given.kwarg.arg] if given.kwarg else [])
 

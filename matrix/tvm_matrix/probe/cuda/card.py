@@ -27,13 +27,8 @@ class Found(NamedTuple):
         return {"gpu": self.name, "gpu_arch": self.architecture, "driver": self.driver}
 
 
-def find_gpu() -> Card:
-    found = first_card()
-    return found.as_card() if found else NO_CARD.copy()
-
-
 def first_card() -> Found | None:
-    """Asked for in a child, because a process that has touched CUDA cannot fork cells."""
+    """A child asks the driver, because a process that has touched CUDA cannot fork cells."""
     reading, writing = os.pipe()
     child = os.fork()
     if child == 0:

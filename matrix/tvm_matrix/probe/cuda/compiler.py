@@ -23,7 +23,7 @@ _FIRST_NVRTC_WITH_CACHE = (12, 9)
 
 
 class Binary(NamedTuple):
-    """Both come from one compilation, so the simulator runs only what the assembler accepts."""
+    """The PTX and the cubin come from one compilation, so only what assembles is simulated."""
 
     ptx: bytes
     cubin: bytes
@@ -44,7 +44,7 @@ class Compiler(NamedTuple):
 
 @functools.lru_cache(maxsize=None)
 def find_compiler() -> Compiler | None:
-    """The one that this release uses by default or, if that is not installed, the other."""
+    """Returns the compiler that this release uses by default or, if that is not installed, the other."""
     choice = inspect.signature(_tvm_compile()).parameters.get("compiler")
     if choice is None:
         return _find_nvcc()
@@ -54,7 +54,7 @@ def find_compiler() -> Compiler | None:
 
 
 def _chosen_compiler() -> Compiler | None:
-    """A script may ask for the other one, whose flags differ, in the way that TVM offers."""
+    """A script may ask for the other compiler, whose flags differ, in the way that TVM offers."""
     asked = os.environ.get("TVM_CUDA_COMPILE_MODE", "").lower()
     if asked not in ("nvcc", "nvrtc") or "compiler" not in inspect.signature(_tvm_compile()).parameters:
         return find_compiler()
@@ -78,7 +78,7 @@ def compile_source(source: str, architecture: str, headers: str | None = None) -
 
 @contextlib.contextmanager
 def _nvcc_watched() -> Iterator[tuple[list[str], list[bytes]]]:
-    """Gives further options, and a list that holds the PTX afterwards."""
+    """Yields further options for nvcc, and a list that holds the PTX afterwards."""
     ptx: list[bytes] = []
     with tempfile.TemporaryDirectory() as folder:
         yield ["--keep", "--keep-dir", folder], ptx
@@ -89,7 +89,7 @@ def _nvcc_watched() -> Iterator[tuple[list[str], list[bytes]]]:
 
 @contextlib.contextmanager
 def _nvrtc_watched(compiler: Compiler, headers: str | None) -> Iterator[tuple[list[str], list[bytes]]]:
-    """The same for NVRTC. TVM puts a caller's options after its own, and frees the program with its PTX."""
+    """Yields the same for NVRTC, whose call is patched since TVM puts our options last and frees the PTX."""
     nvrtc: Any = importlib.import_module(_NVRTC)
     compile_program = nvrtc.nvrtcCompileProgram
     ptx: list[bytes] = []

@@ -1,12 +1,10 @@
-"""Compiles the CUDA source that TVM generates, once for all the cells of a probe."""
+"""Compiles the CUDA source that TVM generates."""
 
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import importlib
 import importlib.util
-import marshal
 import os
 from typing import Any, Iterator
 
@@ -18,13 +16,17 @@ _CALLBACK = "tvm_callback_cuda_compile"
 
 
 class _Settings:
-    folder = ""
+    headers = ""
     lean = False
 
 
-def keep_in(folder: str) -> None:
-    _Settings.folder = folder
-    lean_headers.write(os.path.join(folder, "include"))
+# TVM asks for a binary, and so does the count of its bytes.
+_compiled: dict[object, Binary] = {}
+
+
+def write_headers_in(folder: str) -> None:
+    _Settings.headers = folder
+    lean_headers.write(folder)
 
 
 def take_over(default_target: Any, form: str, lean: bool) -> None:
@@ -70,23 +72,17 @@ def binary_of(source: str, target: Any) -> Binary:
     architecture = str(target.attrs["arch"])
     # A script may set variables that change TVM's flags.
     flags = sorted(item for item in os.environ.items() if item[0].startswith(("TVM_CUDA_", "TVM_KERNEL_")))
-    key = hashlib.sha256(repr((architecture, _Settings.lean, flags, source)).encode()).hexdigest()
-    path = os.path.join(_Settings.folder, key)
-    with contextlib.suppress(FileNotFoundError), open(path, "rb") as known:
-        return Binary(*marshal.load(known))
-    with target:
-        binary = _with_lean_headers(source, architecture) or compile_source(source, architecture)
-    # Under another name first, because a cell may be killed at any moment.
-    with open(f"{path}.{os.getpid()}", "wb") as file:
-        marshal.dump(tuple(binary), file)
-    os.replace(file.name, path)
-    return binary
+    key = architecture, _Settings.lean, tuple(flags), source
+    if key not in _compiled:
+        with target:
+            _compiled[key] = _with_lean_headers(source, architecture) or compile_source(source, architecture)
+    return _compiled[key]
 
 
 def _with_lean_headers(source: str, architecture: str) -> Binary | None:
-    """None on any failure: only one with the real headers is TVM's."""
+    """Returns None on any failure, since only a failure with the real headers is TVM's."""
     compiler = find_compiler()
     if _Settings.lean and compiler and compiler.name == "NVRTC":
         with contextlib.suppress(Exception):
-            return compile_source(source, architecture, os.path.join(_Settings.folder, "include"))
+            return compile_source(source, architecture, _Settings.headers)
     return None

@@ -29,7 +29,7 @@ class _State:
 
 
 def load(paths: list[str]) -> None:
-    """The driver's path comes first."""
+    """Load the simulator's libraries, of which the driver must come first."""
     try:
         driver, *_ = [ctypes.CDLL(path, ctypes.RTLD_GLOBAL) for path in paths]
     except OSError as error:
@@ -77,14 +77,14 @@ def _set(name: str, value: object) -> None:
 
 
 class Reports:
-    """What a cell's processes simulate, in files that outlive a crash."""
+    """Reads what a cell's processes simulated, from files that outlive a crash."""
 
     def __init__(self, job: Job, cell_folder: str) -> None:
         self._simulated, self._limits = job["target"] == TARGET, job["limits"]
         self._folder = os.path.join(cell_folder, "simulator")
 
     def begin(self) -> None:
-        """In the cell's process."""
+        """Point the simulator at this cell's folder. The cell's own process must call this."""
         if not self._simulated:
             return
         # An earlier cell may have run in this process.

@@ -18,12 +18,12 @@ def examine() -> CudaSupport:
         "gpu_unusable": obstacle,
         "cuda_missing": missing,
         "cuda_compiler": str(compiler) if compiler else None,
-        "stand_in": simulator.is_loaded(),
+        "simulator_loaded": simulator.is_loaded(),
     }
 
 
 def whats_missing(has_gpu: bool) -> str | None:
-    """Why this installation cannot take CUDA cells, if it cannot. With `has_gpu`, they must run too."""
+    """Says why this installation cannot take CUDA cells, if it cannot. With `has_gpu`, they must run too."""
     import tvm
 
     if not tvm.get_global_func("target.build.cuda", True):
@@ -38,7 +38,7 @@ def whats_missing(has_gpu: bool) -> str | None:
 
 
 def _obstacle(card: Found, compiler: Compiler) -> str | None:
-    """Why the build cannot use the card."""
+    """Says why the build cannot use the card."""
     if card.cuda_major < compiler.version[0]:
         needed = f"CUDA {compiler.version[0]}"
         return f"The driver is {card.driver}, and this build's {compiler} needs one for {needed} or later."

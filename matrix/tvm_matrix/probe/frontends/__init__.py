@@ -12,22 +12,22 @@ class Frontend(Protocol):
     def available(self) -> bool: ...
 
     def load(self) -> None:
-        """Import it. Raises Absent."""
+        """Import the frontend. Raises Absent."""
 
     def pipeline(self) -> str:
-        """How it compiles and runs, in words."""
+        """Says in words how the frontend compiles and runs."""
 
     def import_onnx(self, model: Any, inputs: dict[str, Any]) -> Any: ...
 
     def as_module(self, program: Any) -> Any:
-        """What `import_onnx` would give, from a function or a module in this IR."""
+        """Turns a function or a module in this IR into what `import_onnx` would give."""
 
     # As an attribute, because each frontend has its own name for the first parameter.
     @property
     def compile_module(self) -> Callable[[Any, Any], Any]: ...
 
     def library(self, compiled: Any) -> Any:
-        """TVM's runtime module, which holds the kernels."""
+        """Returns TVM's runtime module, which holds the kernels."""
 
     def bind(self, compiled: Any, inputs: dict[str, Any], device: Any) -> Callable[[], Any]:
         """Load the program and its inputs. What it returns runs it, and gives the outputs."""

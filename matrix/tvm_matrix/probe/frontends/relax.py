@@ -46,7 +46,7 @@ def compile_module(module: Any, target: Any) -> Any:
 
 
 def recommended_pipeline() -> str:
-    """For a CPU, where the default fuses nothing. On a GPU, `compile_module` uses it already."""
+    """Names the pipeline for a CPU, where the default fuses nothing. A GPU gets it by default."""
     modern = hasattr(tvm.relax, "get_default_pipeline")
     return "relax.get_default_pipeline(target)" if modern else 'relax.get_pipeline("zero") before building'
 
@@ -60,7 +60,7 @@ def compile_as_recommended(module: Any, target: Any) -> Any:
 
 
 def _schedule_for_gpu(module: Any, target: Any) -> Any:
-    """What the default GPU pipeline does, for releases that have none."""
+    """Does what the default GPU pipeline does, for releases that have none."""
     rules = importlib.import_module("tvm.dlight.gpu")
     dispatch = [getattr(tvm.relax.backend, name, None) for name in ("DispatchSampling", "DispatchSortScan")]
     passes = [

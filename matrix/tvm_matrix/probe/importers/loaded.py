@@ -9,11 +9,5 @@ class Loaded(NamedTuple):
     # As the frontend's `compile_module` takes it.
     module: Any = None
     output_count: int | None = None
-    # The outputs of the program's own framework, encoded.
-    reference: list[Any] | None = None
-    # How far each of those is from the same computed in float64.
-    reference_error: list[dict[str, float]] | None = None
     # In place of `module`, for a program that compiles and runs itself. Takes the target and the device.
     run: Callable[[Any, Any], Any] | None = None
-    # The file that it wrote, in base64.
-    file: str | None = None

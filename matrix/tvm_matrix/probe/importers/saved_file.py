@@ -29,7 +29,8 @@ def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     if saved["content"] is None:
         loaded = write(job, inputs, stages, path)
         with open(path, "rb") as written:
-            return loaded._replace(file=base64.b64encode(written.read()).decode())
+            stages.items["file"] = base64.b64encode(written.read()).decode()
+        return loaded
     with open(path, "wb") as file:
         file.write(base64.b64decode(saved["content"]))
     stages.enter("import")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import arrays
 from ..protocol import Job
+from ..reference import run_reference
 from ..stages import Stages, Unavailable
 from .loaded import Loaded
 from .sources import load_source
@@ -34,6 +34,6 @@ def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     except torch_routes.NotCaptured as error:
         # A case names its route. `try` chose this one, and few modules suit them all.
         raise (Unavailable(str(error)[:400]) if script else error) from None
-    reference = arrays.encode_outputs(prepared.reference, None)
+    run_reference(stages, lambda: prepared.reference, prepared.reference_error)
     stages.enter("import")
-    return Loaded(prepared.into_tvm(), reference=reference, reference_error=prepared.reference_error)
+    return Loaded(prepared.into_tvm())

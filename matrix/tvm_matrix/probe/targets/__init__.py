@@ -8,20 +8,18 @@ from ..protocol import Installation, Job, Observation
 from ..stages import Unavailable
 from ..typing37 import Protocol
 from . import cpu, cuda, cuda_sim
-from .cpu import HOST as HOST
-from .cpu import TRIPLE as TRIPLE
 
 
 class Target(Protocol):
     def architecture(self, job: Job) -> str:
-        """What to compile for. Raises Unavailable if this installation cannot."""
+        """Returns what to compile for. Raises Unavailable if this installation cannot."""
 
     def make_target(self, architecture: str) -> Any: ...
 
     def prepare(self, job: Job, target: Any) -> None:
         """Set the process up for a cell, before any of its code runs."""
 
-    def can_run(self, installation: Installation | None) -> bool: ...
+    def can_run(self, installation: Installation) -> bool: ...
 
     def finish_compiling(self, library: Any, target: Any) -> Observation:
         """Compile what TVM left for later, and say how much code there is."""
@@ -36,7 +34,7 @@ def make(name: str, request: Job) -> Any:
     return TARGETS[name].make_target(TARGETS[name].architecture(request))
 
 
-def device(name: str, installation: Installation | None = None) -> Any:
-    if installation and not TARGETS[name].can_run(installation):
+def device(name: str, installation: Installation) -> Any:
+    if not TARGETS[name].can_run(installation):
         raise Unavailable("This case compiles and runs in one step, so it needs a GPU or --target cuda-sim.")
     return TARGETS[name].make_device()

@@ -26,7 +26,7 @@ def prepare(job: Job, target: Any) -> None:
     pass
 
 
-def can_run(installation: Installation | None) -> bool:
+def can_run(installation: Installation) -> bool:
     return True
 
 

@@ -38,8 +38,8 @@ def prepare(job: Job, target: Any) -> None:
         simulator.show_device(architecture(job))
 
 
-def can_run(installation: Installation | None) -> bool:
-    return bool(installation and installation["gpu"])
+def can_run(installation: Installation) -> bool:
+    return bool(installation["gpu"])
 
 
 def finish_compiling(library: Any, target: Any) -> Observation:

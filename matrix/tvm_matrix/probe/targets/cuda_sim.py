@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..cuda import kernels, simulator, whats_missing
+from ..cuda import kernels, simulator
+from ..cuda.support import whats_missing
 from ..protocol import Installation, Job
 from ..stages import Unavailable
 from . import cuda
@@ -25,5 +26,5 @@ def prepare(job: Job, target: Any) -> None:
     simulator.show_device(architecture(job))
 
 
-def can_run(installation: Installation | None) -> bool:
+def can_run(installation: Installation) -> bool:
     return True

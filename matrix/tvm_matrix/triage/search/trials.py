@@ -17,8 +17,8 @@ from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.onnx_tools.opsets import with_least_opset
 from tvm_matrix.onnx_tools.oracle import Answer, ask
 from tvm_matrix.runner.lab import Lab
-from tvm_matrix.runner.lab import OutOfTime as OutOfTime
 from tvm_matrix.runner.plan import Task
+from tvm_matrix.runner.schedule import OutOfTime as OutOfTime
 from tvm_matrix.suites.case_file import CaseFile
 from tvm_matrix.triage.subject.loading import Subject, case_of, with_program
 

@@ -9,29 +9,29 @@ import types
 from typing import Any, Sequence
 
 
-class StandIn:
-    """Anything from a missing package. It can be called, indexed, subclassed and used as a decorator."""
+class Placeholder:
+    """Replaces anything of a missing package. It can be called, indexed, subclassed or be a decorator."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         pass
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         decorates = len(arguments) == 1 and isinstance(arguments[0], (types.FunctionType, type))
-        return arguments[0] if decorates else StandIn()
+        return arguments[0] if decorates else Placeholder()
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return StandIn()
+        return Placeholder()
 
     def __mro_entries__(self, bases: object) -> tuple[type]:
-        return (StandIn,)
+        return (Placeholder,)
 
     def __iter__(self) -> Any:
         return iter(())
 
     def __getitem__(self, key: object) -> Any:
-        return StandIn()
+        return Placeholder()
 
     __or__ = __ror__ = __getitem__
 
@@ -42,7 +42,7 @@ class _Module(types.ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):
             raise AttributeError(name)
-        return StandIn()
+        return Placeholder()
 
 
 class _Finder:
@@ -63,8 +63,8 @@ class _Finder:
 _FINDER = _Finder()
 
 
-def import_with_stand_ins(name: str, own_packages: Sequence[str]) -> types.ModuleType | None:
-    """The module, or None if it cannot be imported even so."""
+def import_with_placeholders(name: str, own_packages: Sequence[str]) -> types.ModuleType | None:
+    """Returns the module, or None if it cannot be imported even with placeholders."""
     if _FINDER not in sys.meta_path:
         sys.meta_path.append(_FINDER)
     while True:

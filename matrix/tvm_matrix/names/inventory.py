@@ -1,4 +1,4 @@
-"""One build's Python names: a graph of modules, classes, functions and values, and lookups in it."""
+"""An inventory holds one build's Python names, as a graph of modules, classes, functions and values."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import zstandard
 
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
     open: bool
 
     def takes(self, keyword: str) -> bool | None:
-        """None where the signature cannot tell."""
+        """Whether the object takes the keyword, or None where its signature cannot tell."""
         if self.parameters is None:
             return None
         if any(word in (keyword, keyword + "=", "~" + keyword) for word in self.parameters):
@@ -44,7 +44,7 @@ class Entry(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    """`present` is None where the record cannot know. `depth` counts the parts that were found."""
+    """`present` is None where the inventory cannot know. `depth` counts the parts that were found."""
 
     present: bool | None
     depth: int
@@ -52,7 +52,7 @@ class Lookup(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Names:
+class Inventory:
     id: str
     method: Method
     origin: str
@@ -64,7 +64,7 @@ class Names:
     _lookups: dict[str, Lookup] = field(default_factory=dict, init=False, repr=False)
 
     def has(self, name: str) -> bool | None:
-        """Whether a dotted name can be imported or reached. None where the record cannot know."""
+        """Whether a dotted name can be imported or reached. None where the inventory cannot know."""
         return self.lookup(name).present
 
     def entry(self, name: str) -> Entry | None:
@@ -78,7 +78,7 @@ class Names:
         return self._lookups[name]
 
     def members(self, home: str) -> dict[str, str]:
-        """With those that it inherits, and a package's submodules."""
+        """Returns an object's members, with those that it inherits and a package's submodules."""
         found = dict(self._submodules.get(home, {}))
         for entry in reversed(list(self._lineage(home))):
             found.update(entry.members)
@@ -119,16 +119,12 @@ class Names:
         return found
 
 
-# Names with an underscore are not recorded, unless they are modules. Projects do rely on these.
+# Names with an underscore are not listed, unless they are modules. Projects do rely on these.
 PRIVATE_PACKAGES = ("_ffi", "_ffi_api")
 
 
-def entries_from(raw: Mapping[str, Sequence[Any]]) -> dict[str, Entry]:
-    return {home: Entry(*entry) for home, entry in raw.items()}
-
-
-def pack(names: Names, base: Names | None = None, level: int = 19) -> bytes:
-    """The same bytes for the same names. With `base`, only the entries that differ from its own."""
+def pack(names: Inventory, base: Inventory | None = None, level: int = 19) -> bytes:
+    """Equal inventories give equal bytes. With `base`, only the entries that differ from it are kept."""
     before = base.entries if base else {}
     changed: dict[str, Entry | None] = {home: None for home in before if home not in names.entries}
     changed |= {home: entry for home, entry in names.entries.items() if before.get(home) != entry}
@@ -142,7 +138,7 @@ def pack(names: Names, base: Names | None = None, level: int = 19) -> bytes:
     return zstandard.ZstdCompressor(level=level, write_checksum=True).compress(text.encode())
 
 
-def unpack(data: bytes, base: Names | None = None) -> Names:
+def unpack(data: bytes, base: Inventory | None = None) -> Inventory:
     """Raises ValueError for bytes that `pack` did not make with this base."""
     try:
         content = json.loads(zstandard.ZstdDecompressor().stream_reader(data).read(_LARGEST))
@@ -155,10 +151,10 @@ def unpack(data: bytes, base: Names | None = None) -> Names:
             else:
                 entries[home] = Entry(*entry)
         described = {key: content[key] for key in ("id", "method", "origin", "sources", "uses")}
-        return Names(entries=entries, **described)
+        return Inventory(entries=entries, **described)
     except (zstandard.ZstdError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(f"it is damaged ({error})") from None
 
 
-# A real record is about 3 MB.
+# A real inventory is about 3 MB.
 _LARGEST = 32 << 20

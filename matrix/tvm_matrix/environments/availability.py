@@ -21,7 +21,7 @@ _HOW = {
 }
 
 
-def inventory(builds: Sequence[Build], config: Config) -> list[dict[str, Any]]:
+def availability(builds: Sequence[Build], config: Config) -> list[dict[str, Any]]:
     docker = DockerBackend(config, impatient=True)
     return [_describe(build, docker) for build in builds]
 

@@ -84,7 +84,7 @@ class _Line(Frozen):
 
 
 def parse_captures(text: str) -> list[Entry]:
-    """One JSON object a line. Blank lines are skipped."""
+    """Reads a capture from each line of JSON, and skips blank lines."""
     lines = re.split(r"\r\n?|\n", text)
     return [_entry(line, number) for number, line in enumerate(lines, 1) if line.strip()]
 

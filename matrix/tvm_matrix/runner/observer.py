@@ -1,0 +1,95 @@
+"""Gets a cell's observation on one build from the cache, a shared child, or a child of its own."""
+
+from collections.abc import Sequence
+
+from tvm_matrix.environments.backend import Say
+from tvm_matrix.judge.outcome import decide_case
+from tvm_matrix.model import TARGET_INFO, Case, CellKey, Observation, Outcome, Pipeline
+from tvm_matrix.runner.canary_check import CanaryCheck
+from tvm_matrix.runner.cell_cache import CellCache
+from tvm_matrix.runner.compile_only import until_compiled
+from tvm_matrix.runner.installed_build import InstalledBuild
+from tvm_matrix.runner.limits import for_timed_round, in_shared_child, limits_of
+from tvm_matrix.runner.plan import Task
+from tvm_matrix.runner.probe_client import Limits, Request, Timed
+from tvm_matrix.runner.repeats import observe_steadily
+
+
+class Observer:
+    def __init__(self, install: InstalledBuild) -> None:
+        self.install, self._settings = install, install.settings
+        self._cache = CellCache(install)
+        self._canaries = CanaryCheck(install.build.id, self._cache.get, self.observe)
+        # These `cuda` cells were taken from the same case's `cuda-sim` cell. The keys are the cache's.
+        self._compiled_already: dict[str, Observation] = {}
+        # A wrong result in the shared child counts as the repeat that tells whether a cell is flaky.
+        self._when_shared: dict[CellKey, Outcome] = {}
+
+    def prepare(self, tasks: Sequence[Task], canaries: Sequence[Case], say: Say) -> None:
+        """Prepare the build, and run the canaries on each lane that the tasks use."""
+        install = self.install
+        install.prepare(tasks, say)
+        with install.noting_failure(say):
+            lanes = {task.lane for task in tasks if install.wants(task) and not install.obstacle(task)}
+            self._canaries.run(lanes, canaries, say)
+
+    def known_answer(self, task: Task) -> Observation | None:
+        """Returns what can be said of a cell without running it."""
+        if obstacle := self.install.obstacle(task) or self._canaries.problems.get(task.lane):
+            return obstacle
+        return None if self._settings.fresh else self._cache.get(task, limits_of(task.case, self._settings))
+
+    def observe(self, task: Task, limits: Limits | None = None) -> Observation:
+        limits = limits or limits_of(task.case, self._settings)
+        request = self._request(task, limits)
+        seen = self._compiled_already.pop(self._cache.key(task, limits), None) or observe_steadily(
+            task.case, lambda: self.install.attempt(request), self._when_shared.pop(task.key, None)
+        )
+        return self._keep(task, limits, seen)
+
+    def may_share(self, task: Task) -> bool:
+        on_this_machine = task.frontend == "relax" and not TARGET_INFO[task.target].uses_card
+        return on_this_machine and _leaves_no_trace(task.case) and not self._settings.fresh
+
+    def pass_in_shared_child(self, task: Task) -> Observation | None:
+        """Returns the observation if the cell passes there. Any other verdict needs `observe`."""
+        limits = limits_of(task.case, self._settings)
+        seen = self.install.attempt(self._request(task, in_shared_child(limits), shared=True))
+        outcome = decide_case(task.case, seen).outcome
+        if outcome == "wrong":
+            self._when_shared[task.key] = outcome
+        return self._keep(task, limits, seen) if outcome == "pass" else None
+
+    def time_round(self, task: Task, pipeline: Pipeline) -> Observation:
+        """Returns an observation whose `timing` holds one round. It is never cached."""
+        request = self._request(task, for_timed_round(limits_of(task.case, self._settings)))
+        timed = Timed(cpu=self._settings.cpu, threads=self._settings.threads, pipeline=pipeline)
+        return self.install.attempt(request.model_copy(update={"timed": timed, "warm": True}))
+
+    def _keep(self, task: Task, limits: Limits, seen: Observation) -> Observation:
+        self._cache.put(task, limits, seen)
+        real = TARGET_INFO[task.target].simulates
+        if real and not (self.install.info.gpu or self._settings.fresh):
+            why_not_run = self.install.installation.gpu_unusable or ""
+            if compiled := until_compiled(seen, why_not_run):
+                self._compiled_already[self._cache.key(task._replace(target=real), limits)] = compiled
+        return seen
+
+    def _request(self, task: Task, limits: Limits, shared: bool = False) -> Request:
+        return Request(
+            program=task.case.program,
+            frontend=task.frontend,
+            target=task.target,
+            limits=limits,
+            cuda_arch=self.install.info.cuda_arch or self._settings.cuda_arch,
+            warm=not self._settings.fresh,
+            shared=shared,
+        )
+
+
+def _leaves_no_trace(case: Case) -> bool:
+    """Whether it is one of our own small, valid cases, which are models or only build an operator."""
+    info, program = case.info, case.program
+    ours = info.selector[:1] == ("--suite",) and not (program.tuning or program.weights)
+    plain = info.suite == "ops" or (info.suite in ("bugs", "models") and program.kind == "onnx")
+    return not info.invalid and (bool(info.edition) or (ours and plain))
