@@ -16,15 +16,15 @@ def helper():
 @pytest.fixture(scope="module")
 def shared_probes():
     """Starting a probe takes longer than most of these tests, so commands run in-process and share them."""
-    installs, start = {}, Lab.__init__
+    observers, start = {}, Lab.__init__
 
     def start_shared(lab, *arguments):
         start(lab, *arguments)
-        lab._installs = installs
+        lab._observers = observers
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Lab, "__init__", start_shared)
         patch.setattr(Lab, "__exit__", lambda *_: None)
         yield
-    for install in installs.values():
-        install.close()
+    for observer in observers.values():
+        observer.install.close()
