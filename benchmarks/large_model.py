@@ -14,7 +14,7 @@ import psutil
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
 from tvm_matrix.onnx_tools.isolated import Isolated
-from tvm_matrix.triage.subject.loading import load_onnx
+from tvm_matrix.programs.onnx.loading import load_onnx
 
 PLAIN_TVM = """
 import sys, numpy, onnx, tvm

@@ -12,9 +12,10 @@ from tvm_matrix import simulator
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
 from tvm_matrix.files import PACKAGE
+from tvm_matrix.model import DEFAULT_SECONDS
 from tvm_matrix.runner.plan import plan
 from tvm_matrix.runner.probe_client import Limits, Request
-from tvm_matrix.runner.settings import DEFAULT_CUDA_ARCH, DEFAULT_MEMORY_MIB, DEFAULT_SECONDS
+from tvm_matrix.runner.settings import DEFAULT_CUDA_ARCH, DEFAULT_MEMORY_MIB
 from tvm_matrix.suites.select import select_cases
 
 DRIVER = Path(__file__).with_name("lean_headers_driver.py")

@@ -31,7 +31,7 @@ from tvm_matrix.model import (
     Input,
     NodeFacts,
     Observation,
-    Program,
+    OnnxProgram,
     Raised,
 )
 from tvm_matrix.runner.plan import Shard, Task, plan
@@ -54,7 +54,7 @@ def made_up_tasks(cells: int) -> list[Task]:
         operator = f"Op{index % 150}"
         info = CaseInfo(id=f"made/case-{index}", suite="made", operators=(operator,), digest=digest(index))
         expectation = Expectation(outputs=(wanted,), nodes=(NodeFacts(op=operator),))
-        program = Program(kind="onnx", inputs=(Input(name="x", value=given),))
+        program = OnnxProgram(kind="onnx", model="", inputs=(Input(name="x", value=given),))
         cases.append(Case(info=info, expectation=expectation, program=program))
     return plan(cases, RELEASES)
 

@@ -11,12 +11,20 @@ if TYPE_CHECKING:
     from tvm_matrix.interface.comparing import Compared as Compared
     from tvm_matrix.interface.comparing import check as check
     from tvm_matrix.interface.comparing import compare as compare
+    from tvm_matrix.interface.names import NameHistory as NameHistory
+    from tvm_matrix.interface.names import Scanned as Scanned
+    from tvm_matrix.interface.names import api as api
+    from tvm_matrix.interface.names import scan as scan
     from tvm_matrix.interface.running import load as load
     from tvm_matrix.interface.running import run as run
-    from tvm_matrix.interface.trying import Tried as Tried
+    from tvm_matrix.interface.searching import Bisected as Bisected
+    from tvm_matrix.interface.searching import Reduced as Reduced
+    from tvm_matrix.interface.searching import bisect as bisect
+    from tvm_matrix.interface.searching import reduce as reduce
     from tvm_matrix.interface.trying import try_model as try_model
     from tvm_matrix.model import Cell as Cell
     from tvm_matrix.model import Results as Results
+    from tvm_matrix.output.try_report import Tried as Tried
     from tvm_matrix.runner.progress import Progress as Progress
     from tvm_matrix.store.folder import read_record as read_record
 
@@ -24,9 +32,12 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "errors": ("BadInput", "Broken", "MatrixError"),
     "interface.comparing": ("Checked", "Compared", "check", "compare"),
+    "interface.names": ("NameHistory", "Scanned", "api", "scan"),
     "interface.running": ("load", "run"),
-    "interface.trying": ("Tried", "try_model"),
+    "interface.searching": ("Bisected", "Reduced", "bisect", "reduce"),
+    "interface.trying": ("try_model",),
     "model": ("Cell", "Results"),
+    "output.try_report": ("Tried",),
     "runner.progress": ("Progress",),
     "store.folder": ("read_record",),
 }

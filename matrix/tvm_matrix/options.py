@@ -87,11 +87,17 @@ class RunOptions:
         return choose("--target", self.target, TARGETS)
 
     def selected_cases(self) -> list[Case]:
+        """The cases of other shards are listed, and not made."""
         from tvm_matrix.suites.select import select_cases
 
         keywords = [self.keyword] if isinstance(self.keyword, str) else self.keyword or [""]
         suites, roots = split_list("--suite", self.suite), self.cases or ()
-        chosen = (case for text in keywords for case in select_cases(suites, text, roots, not self.no_cache))
+        to_make = shard.holds_case if (shard := self.selected_shard()) else None
+        chosen = (
+            case
+            for text in keywords
+            for case in select_cases(suites, text, roots, not self.no_cache, to_make)
+        )
         return list({case.info.id: case for case in chosen}.values())
 
     def tasks(self, builds: Sequence[Build]) -> list[Task]:

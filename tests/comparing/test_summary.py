@@ -88,10 +88,16 @@ def test_requirements_and_a_release_that_broke_nothing():
 def test_twins_count_once_and_a_larger_model_joins_its_operator():
     twins = [f"conformance/{one}/test_elu{end}" for one in ("1.12", "1.24") for end in ("", "+const")]
     cases = [
-        case(name, operators=("Elu",), edition="1.24") for name in [*twins, "conformance/1.24/test_elu_2"]
+        case(name, operators=("Elu",), suite="conformance", edition="1.24")
+        for name in [*twins, "conformance/1.24/test_elu_2"]
     ]
     cases += [
-        case("conformance/1.24/test_elu_expanded_ver18", operators=("Exp", "Where"), edition="1.24"),
+        case(
+            "conformance/1.24/test_elu_expanded_ver18",
+            operators=("Exp", "Where"),
+            suite="conformance",
+            edition="1.24",
+        ),
         case("models/net", operators=("Conv", "Elu")),
     ]
     text = markdown(changed({one.id: ("unsupported", "wrong") for one in cases}, cases))
@@ -195,7 +201,7 @@ def test_a_fresh_run_adds_to_the_published_cells(tmp_path, monkeypatch, kind, ce
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(published, "PUBLISHED", tmp_path / "published")
     monkeypatch.setattr(published, "select_cases", list)
-    pinned = [case(name, edition="1.24") for name in "ab"]
+    pinned = [case(name, suite="conformance", edition="1.24") for name in "ab"]
     old = changed({"a": ("pass", "crash"), "b": ("pass", "crash")}, pinned)
     saved(tmp_path / "published", old.observations, cases=pinned)
     here = [build(name, kind=kind, install="here") for name in ("0.25", "0.26")]

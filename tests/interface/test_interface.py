@@ -17,7 +17,8 @@ def test_the_documented_examples_run(tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert capsys.readouterr().out.startswith("--target: unknown value 'tpu'. Did you mean 'cpu'?")
-    assert {path.name for path in tmp_path.iterdir()} == {"latest", "relu.onnxtxt"}
+    written = {"latest", "relu.onnxtxt", "min.onnxtxt", "small.onnx", "small.inputs.npz", "deploy.py"}
+    assert {path.name for path in tmp_path.iterdir()} == written
 
 
 def test_every_option_of_the_command_is_one_of_the_functions():
@@ -36,11 +37,12 @@ def test_check_and_compare_write_nothing_unless_asked(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     saved(tmp_path / "old", {"a 0.26": "pass"})
     saved(tmp_path / "new", {"a 0.25": "pass", "a 0.26": "wrong"})
+    before = set(tmp_path.rglob("*"))
     checked = tvm_matrix.check("new", "old", reruns=0)
     assert (checked.status, checked.passed) == (1, False)
     for found in (checked, tvm_matrix.compare("0.25", "0.26", results="new")):
         assert [(change.case.id, change.new.outcome) for change in found.regressions] == [("a", "wrong")]
-    assert len([path for path in tmp_path.rglob("*") if path.is_file()]) == 2
+    assert set(tmp_path.rglob("*")) == before
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from tests.support import RELAX_BUILD
 from tvm_matrix.catalog.selection import select_builds
 from tvm_matrix.files import digest
 from tvm_matrix.judge.cells import judge_record
-from tvm_matrix.model import Case, Expectation, Program
+from tvm_matrix.model import Case, Expectation, PythonProgram
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import plan
 from tvm_matrix.runner.progress import Progress
@@ -37,7 +37,7 @@ SESSION = uuid.uuid4().hex
 def program_case(name, body):
     source = SOURCE + textwrap.indent(body, "    ") + f"\n# {SESSION}"
     info = case(name, kind="python", digest=digest(source))
-    program = Program(kind="python", sources={"relax": source})
+    program = PythonProgram(kind="python", sources={"relax": source})
     return Case(info=info, program=program, expectation=Expectation(), timeout=2)
 
 

@@ -11,13 +11,22 @@ from tvm_matrix import model
 from tvm_matrix.environments.process import ProcessChannel
 from tvm_matrix.errors import Broken
 from tvm_matrix.judge.cells import judge_cell
-from tvm_matrix.model import OUTCOMES, BuildInfo, CaseInfo, CellKey, Expectation, Observation, Program, Tensor
+from tvm_matrix.model import (
+    OUTCOMES,
+    BuildInfo,
+    CaseInfo,
+    CellKey,
+    Expectation,
+    Observation,
+    OnnxProgram,
+    Tensor,
+)
 from tvm_matrix.probe import protocol
 from tvm_matrix.runner import probe_client
 from tvm_matrix.runner.probe_client import MARK, Limits, Probe, Request
 
 REQUEST = Request(
-    program=Program(kind="onnx"),
+    program=OnnxProgram(kind="onnx", model=""),
     frontend="relax",
     target="cpu",
     limits=Limits(seconds=1, memory_bytes=1),
@@ -101,7 +110,7 @@ def test_an_unknown_or_missing_field_in_a_request_is_an_error(part):
     request = REQUEST.model_dump(mode="json")
     protocol.check_request(request)
     fields = request[part] if part else request
-    fields["colour"] = fields.pop(lost := next(iter(fields)))
+    fields["colour"] = fields.pop(lost := list(fields)[1])
     with pytest.raises(protocol.BadMessage, match="unknown fields: colour"):
         protocol.check_request(request)
     del fields["colour"]
@@ -111,11 +120,17 @@ def test_an_unknown_or_missing_field_in_a_request_is_an_error(part):
 
 @pytest.mark.parametrize(
     "name",
-    ["Request", "Limits", "Timed", "SavedContent", "Installation", "Program", "Input", "Tuning", "Raised"],
+    ["Request", "Limits", "Timed", "SavedContent", "Installation", "Input", "Tuning", "Raised"],
 )
 def test_the_probe_and_the_host_name_the_same_fields(name):
     ours = getattr(probe_client, name, None) or getattr(model, name)
     assert getattr(protocol, name).__annotations__.keys() == ours.model_fields.keys()
+
+
+@pytest.mark.parametrize("kind", model.KIND_TRAITS)
+def test_the_probe_and_the_host_name_the_same_fields_for_each_kind_of_program(kind):
+    theirs = protocol.PROGRAMS[kind]
+    assert theirs.__annotations__.keys() == getattr(model, theirs.__name__).model_fields.keys()
 
 
 def test_the_host_knows_every_field_that_the_probe_observes():

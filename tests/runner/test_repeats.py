@@ -1,10 +1,12 @@
 import pytest
 
 from tests.made import SEEN, case, outputs
-from tvm_matrix.model import Case, Expectation, Program
+from tvm_matrix.model import Case, Expectation, OnnxProgram
 from tvm_matrix.runner.repeats import observe_steadily
 
-CASE = Case(info=case("a"), program=Program(kind="onnx"), expectation=Expectation(outputs=outputs(1)))
+CASE = Case(
+    info=case("a"), program=OnnxProgram(kind="onnx", model=""), expectation=Expectation(outputs=outputs(1))
+)
 
 
 @pytest.mark.parametrize(

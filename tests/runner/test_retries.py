@@ -4,7 +4,7 @@ import pytest
 
 from tests import made
 from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells, write_case
-from tvm_matrix.model import Case, Expectation, Program
+from tvm_matrix.model import Case, Expectation, OnnxProgram
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.retries import recalled, with_retries
 
@@ -20,7 +20,9 @@ def seen(outcome, *untried, **fields):
 
 def task(**info):
     expectation = Expectation(outputs=made.outputs(1))
-    case = Case(info=made.case("s/a", **info), expectation=expectation, program=Program(kind="onnx"))
+    case = Case(
+        info=made.case("s/a", **info), expectation=expectation, program=OnnxProgram(kind="onnx", model="")
+    )
     return Task(case, "0.19", "relay", "cpu")
 
 

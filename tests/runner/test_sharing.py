@@ -45,7 +45,7 @@ def outcomes(cases, observations):
     return [decide(case.info, case.expectation, seen).outcome for case, seen in pairs]
 
 
-def as_conformance(root, *actions):
+def as_our_own(root, *actions):
     """ONNX's cases do not misbehave on demand, so these pose as some. All have the same inputs."""
     for number, action in enumerate(actions):
         source = PROGRAM.format(action=textwrap.indent(action, "    "))
@@ -56,7 +56,9 @@ def as_conformance(root, *actions):
     return [
         case.model_copy(
             update={
-                "info": case.info.model_copy(update={"edition": "1.12", "operators": (case.info.id,)}),
+                "info": case.info.model_copy(
+                    update={"suite": "ops", "selector": ("--suite", "ops"), "operators": (case.info.id,)}
+                ),
                 "program": case.program.model_copy(update={"inputs": cases[0].program.inputs}),
                 "expectation": cases[0].expectation,
             }
@@ -103,14 +105,14 @@ def test_of_the_default_suites_only_valid_models_and_operators_share(tmp_path, m
 
 def test_a_fault_in_the_shared_child_costs_no_other_cell(tmp_path):
     faults = ["ctypes.string_at(0)", "time.sleep(99)", "os.closerange(3, 4096)", "relax.op.add = None"]
-    cases = as_conformance(tmp_path, "pass", "pass", *faults, "pass")
+    cases = as_our_own(tmp_path, "pass", "pass", *faults, "pass")
     seen = observe(cases, timeout=2)
     assert outcomes(cases, seen) == ["pass", "pass", "crash", "timeout", "pass", "broken", "pass"]
     assert seen[0].stdout == seen[1].stdout != seen[-1].stdout
 
 
 def test_an_unwritten_output_does_not_hold_the_last_cells_answer(tmp_path):
-    cases = as_conformance(tmp_path, "pass", NEVER_WRITTEN)
+    cases = as_our_own(tmp_path, "pass", NEVER_WRITTEN)
     assert outcomes(cases, observe(cases)) == ["pass", "wrong"]
 
 
@@ -118,12 +120,12 @@ def test_a_cuda_cell_is_taken_from_the_simulated_one_even_if_that_must_run_alone
     asked, attempt = [], ProbePool.attempt
 
     def noting(pool, request):
-        if request.program.sources:
+        if request.program.source_for(request.frontend):
             asked.append((request.target, request.shared))
         return attempt(pool, request)
 
     monkeypatch.setattr(ProbePool, "attempt", noting)
-    cases = as_conformance(tmp_path, "pass", "relax.op.add(x, x, x)")
+    cases = as_our_own(tmp_path, "pass", "relax.op.add(x, x, x)")
     with Lab(select_builds([RELAX_BUILD]), Settings(backend="local", jobs=1, use_cache=False)) as lab:
         seen = lab.observe(plan(cases, [RELAX_BUILD], ["relax"], ["cuda", "cuda-sim"]))
     assert asked == [("cuda-sim", True), ("cuda-sim", True), ("cuda-sim", False)]

@@ -5,7 +5,7 @@ from tests import made
 from tests.support import RELAX_BUILD, RELAY_BUILD, write_case
 from tests.timings import series, timing
 from tvm_matrix.errors import BadInput
-from tvm_matrix.model import MEMORY_METHOD, Case, Expectation, Observation, Program
+from tvm_matrix.model import MEMORY_METHOD, Case, Expectation, Observation, PythonProgram
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
@@ -13,7 +13,7 @@ from tvm_matrix.runner.timing import ROUNDS, timed
 
 CASE = Case(
     info=made.case("s/a", kind="python"),
-    program=Program(kind="python"),
+    program=PythonProgram(kind="python", sources={}),
     expectation=Expectation(outputs=made.outputs(1)),
 )
 MODEL = """

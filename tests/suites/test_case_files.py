@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.made import command
 from tests.support import write_case
 from tvm_matrix.errors import BadInput
-from tvm_matrix.suites.freeze import freeze_folder
+from tvm_matrix.programs.kinds import freeze_folder
 from tvm_matrix.suites.select import select_cases
 from tvm_matrix.values import from_value
 

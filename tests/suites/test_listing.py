@@ -4,7 +4,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from tvm_matrix.suites.listing import MAX_CHARACTERS, inputs_listing, model_listing, shortened
+from tvm_matrix.programs.cases import MAX_CHARACTERS, inputs_listing, shortened
+from tvm_matrix.programs.onnx.listing import model_listing
 
 
 def model(nodes, initializers=()):

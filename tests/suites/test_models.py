@@ -4,7 +4,7 @@ import onnx
 import pytest
 
 from tests.support import RELAX_BUILD, RELAY_BUILD, ROOT, read_cells, tvm_matrix
-from tvm_matrix.suites.case_file import CaseFile
+from tvm_matrix.programs.case_file import CaseFile
 from tvm_matrix.suites.select import select_cases
 from tvm_matrix.typed_toml import read_table
 

@@ -7,11 +7,11 @@ from tvm_matrix.model import SAVED_FORMS, Observation, SavedFile
 from tvm_matrix.results.saved_tables import saved_tables
 from tvm_matrix.runner.further_cells import with_further_cells
 from tvm_matrix.runner.plan import plan
-from tvm_matrix.suites.saved_cases import writing_cases
+from tvm_matrix.suites.select import select_cases
 
 
 def test_a_file_with_wrong_outputs_is_given_to_no_reader():
-    case = writing_cases()[0]
+    case = select_cases(["saved"])[0]
     tasks = plan([case], ["good", "bad"], ["relax"], ["cpu"])
     right = Observation(
         ending="returned", stage="compare", outputs=case.expectation.outputs, items={"file": "AAAA"}

@@ -4,12 +4,12 @@ import pytest
 
 from tests.support import RELAX_BUILD
 from tvm_matrix.catalog.selection import select_builds
+from tvm_matrix.programs.case_file import CaseFile
+from tvm_matrix.programs.script import script_case
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.schedule import OutOfTime
 from tvm_matrix.runner.settings import Settings
-from tvm_matrix.suites.case_file import CaseFile
-from tvm_matrix.suites.freeze import script_case
 
 
 @pytest.mark.tvm

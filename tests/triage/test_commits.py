@@ -118,7 +118,7 @@ def test_a_dockerfile_in_the_checkout_gets_the_sources_of_the_commit(repo, tmp_p
     monkeypatch.setattr(type(choose_backend("auto", None)), "provision", provision)
     monkeypatch.setattr(type(choose_backend("auto", None)), "pending_work", lambda *_: None)
     recipe, lines = Recipe(dockerfile=repo / "Dockerfile"), [Lane("relax", "cpu")]
-    search = CommitSearch(Checkout(repo), recipe, canaries()[0], lines, Settings(), Progress(), tmp_path)
+    search = CommitSearch(Checkout(repo), recipe, canaries()[0], lines, Settings(), Progress(), None, None)
     mended, planted, tip = git(repo, "rev-parse", "HEAD~2", "HEAD~", "HEAD").split()
     assert search.run(mended, tip)[lines[0]].kind == "unknown"
     assert seen == [(mended, ""), (planted, PLANTED), (tip, PLANTED)]

@@ -16,12 +16,11 @@ from hypothesis import strategies as st
 
 from tests.made import command
 from tvm_matrix.errors import BadInput
-from tvm_matrix.model import FRONTENDS
-from tvm_matrix.triage.subject import archives, issue_text
-from tvm_matrix.triage.subject.forms import Forms
-from tvm_matrix.triage.subject.loading import load_onnx
-from tvm_matrix.triage.subject.scripts import load_script
-from tvm_matrix.triage.subject.supplied_inputs import read_inputs
+from tvm_matrix.programs import script as script_kind
+from tvm_matrix.programs.onnx.loading import load_onnx
+from tvm_matrix.programs.supplied_inputs import read_inputs
+from tvm_matrix.triage.intake import archives, issue_text
+from tvm_matrix.triage.intake.finding import find_programs
 from tvm_matrix.values import to_array
 
 FILES = Path(__file__).with_name("files")
@@ -30,8 +29,13 @@ SCRIPT = "from tvm import relax\nprint(relax.const(1))\n"
 
 
 @pytest.fixture
-def forms(tmp_path_factory):
-    return Forms(tmp_path_factory.mktemp("scratch"))
+def scratch(tmp_path_factory):
+    return tmp_path_factory.mktemp("scratch")
+
+
+@pytest.fixture
+def read(scratch):
+    return lambda paths: find_programs(paths, scratch)[0]
 
 
 def zipped(path, members):
@@ -44,16 +48,16 @@ def zipped(path, members):
 @pytest.mark.parametrize(
     "name", ["g.onnx", "g.onnx.gz", "g.onnx.json", "g.onnx.txt", "g.onnx.zip", "printed.textproto"]
 )
-def test_every_form_gives_the_same_model(forms, name):
-    (item,) = forms.read([FILES / name])
-    assert (item.kind, item.title) == ("model", name)
+def test_every_form_gives_the_same_model(read, name):
+    (item,) = read([FILES / name])
+    assert (item.kind, item.title) == ("onnx", name)
     assert onnx.printer.to_text(onnx.load(item.path)) == onnx.printer.to_text(MODEL)
 
 
 @pytest.mark.parametrize("name", ["g.onnx.json", "printed.textproto"])
-def test_a_model_in_text_may_come_from_windows(forms, tmp_path, name):
+def test_a_model_in_text_may_come_from_windows(read, tmp_path, name):
     (tmp_path / name).write_text((FILES / name).read_text(), encoding="utf-8-sig", newline="\r\n")
-    assert onnx.load(forms.read([tmp_path / name])[0].path).graph.node[0].op_type == "Gather"
+    assert onnx.load(read([tmp_path / name])[0].path).graph.node[0].op_type == "Gather"
 
 
 @pytest.mark.parametrize(
@@ -75,10 +79,10 @@ def test_a_model_in_text_may_come_from_windows(forms, tmp_path, name):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_anything_else_is_refused_with_its_cause(forms, tmp_path, name, content, cause):
+def test_anything_else_is_refused_with_its_cause(read, tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(BadInput, match=cause):
-        forms.read([tmp_path / name])
+        read([tmp_path / name])
 
 
 def test_a_refused_file_exits_2_and_writes_nothing(tmp_path):
@@ -112,35 +116,35 @@ def test_external_data_is_read_behind_a_link(helper, tmp_path):
     assert np.array_equal(to_array(subject.answer.outputs[0]), 2 * subject.specimen.inputs["x"])
 
 
-def test_a_folder_gives_its_programs_and_names_what_it_leaves_out(forms):
-    found = forms.read([FILES])
+def test_a_folder_gives_its_programs_and_names_what_it_leaves_out(scratch):
+    found, left_out = find_programs([FILES], scratch)
     assert len({item.name for item in found}) == len(found) == 6
-    assert {item.inputs for item in found} == {FILES / "test_data_set_0"}
-    assert [cause.split(": ")[1] for cause in forms.left_out] == [
+    assert {item.test_inputs for item in found} == {FILES / "test_data_set_0"}
+    assert [cause.split(": ")[1] for cause in left_out] == [
         "it is a Git LFS pointer, and not the file itself. Fetch that with `git lfs pull`"
     ]
 
 
-def test_a_folders_helpers_and_readme_are_not_run(forms, tmp_path):
+def test_a_folders_helpers_and_readme_are_not_run(read, tmp_path):
     (tmp_path / "bug.py").write_text("import helper\n")
     (tmp_path / "helper.py").write_text(SCRIPT)
     (tmp_path / "other.py").write_text("print(1)\n")
     (tmp_path / "README.md").write_text(f"```python\n{SCRIPT}```\n")
-    assert [item.title for item in forms.read([tmp_path])] == ["bug.py"]
+    assert [item.title for item in read([tmp_path])] == ["bug.py"]
 
 
-def test_a_scripts_zip_goes_with_it(forms, tmp_path):
+def test_a_scripts_zip_goes_with_it(read, tmp_path):
     members = {"bug/check.py": f"{SCRIPT}open('g.onnx')", "bug/g.onnx": MODEL.SerializeToString()}
-    (item,) = forms.read([zipped(tmp_path / "bug.zip", members | {"bug/data/0.bin": "x"})])
-    script = load_script(item.path, FRONTENDS, (), item.folder, item.packed).case.program.script
+    (item,) = read([zipped(tmp_path / "bug.zip", members | {"bug/data/0.bin": "x"})])
+    script = script_kind.load(item, None)[0].case.program.script
     assert (item.title, set(script.files)) == ("bug.zip", {"g.onnx", "data/0.bin"})
 
 
-def test_only_the_files_that_a_script_may_read_go_with_it(tmp_path):
+def test_only_the_files_that_a_script_may_read_go_with_it(read, tmp_path):
     for name in ("m.onnx", "m.onnx.data", "in3.npy", "helper.py", "diary.docx", ".token"):
         (tmp_path / name).write_text("")
     (tmp_path / "bug.py").write_text(f"import helper, scipy\n{SCRIPT}open('m.onnx'), open(f'in{{3}}.npy')")
-    script = load_script(tmp_path / "bug.py", FRONTENDS).case.program.script
+    script = script_kind.load(read([tmp_path / "bug.py"])[0], None)[0].case.program.script
     assert set(script.files) == {"m.onnx", "m.onnx.data", "in3.npy", "helper.py"}
     assert script.packages == ("onnxruntime", "pytest")
 
@@ -173,7 +177,7 @@ def test_an_archives_links_are_not_made(tmp_path):
         assert (folder / "link" / "m.py").is_file() and not (tmp_path / "m.py").exists()
 
 
-def test_archives_have_limits(forms, tmp_path, monkeypatch):
+def test_archives_have_limits(read, tmp_path, monkeypatch):
     monkeypatch.setattr(archives, "_ALWAYS_ALLOWED_BYTES", 2**20)
     monkeypatch.setattr(archives, "MAX_MEMBERS", 3)
     (tmp_path / "zeros.onnx.gz").write_bytes(gzip.compress(bytes(4 * 2**20)))
@@ -185,7 +189,7 @@ def test_archives_have_limits(forms, tmp_path, monkeypatch):
         "many.zip": "limit of 3 files",
     }.items():
         with pytest.raises(BadInput, match=cause):
-            forms.read([tmp_path / name])
+            read([tmp_path / name])
 
 
 @pytest.mark.parametrize(
@@ -212,10 +216,24 @@ def test_a_model_is_found_in_an_issue(printed, fence):
     assert onnx.printer.to_text(found) == onnx.printer.to_text(MODEL)
 
 
-def test_a_notebook_is_its_code_cells(forms, tmp_path):
-    cells = [{"cell_type": "code", "source": text} for text in ("!pip install x", SCRIPT)]
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "!pip install x\nx = 1",
+        "%time x = 1",
+        "%%time\nx = 1",
+        "files = !ls\nx = 1",
+        "! pip install \\\n  x\nx = 1",
+        "if True:\n    !./get.sh\nx = 1",
+        "$ python3 get.py\nx = 1",
+        "len?\nx = 1",
+    ],
+)
+def test_a_notebook_is_the_python_of_its_code_cells(read, tmp_path, cell):
+    cells = [{"cell_type": "code", "source": text} for text in (cell, "%%bash\necho no Python")]
     (tmp_path / "n.ipynb").write_text(json.dumps({"cells": cells}))
-    assert forms.read([tmp_path / "n.ipynb"])[0].path.read_text().startswith(f"# !pip install x\n\n{SCRIPT}")
+    exec(read([tmp_path / "n.ipynb"])[0].path.read_text(), names := {})
+    assert names["x"] == 1
 
 
 _PIECES = ["```", "```python", "import tvm", "import onnx", "> ", ">>> ", "  x = (", "if x:", "ir_version: 8"]
@@ -228,9 +246,9 @@ def test_whatever_is_found_in_any_text_is_python(pieces):
 
 
 @pytest.mark.tvm
-def test_a_conformance_test_comes_by_its_id_with_its_inputs(forms):
-    [item] = forms.read([Path("conformance/1.12/test_pow_example")])
-    inputs = read_inputs(onnx.load(item.path), item.inputs, {})
+def test_a_conformance_test_comes_by_its_id_with_its_inputs(read):
+    [item] = read([Path("conformance/1.12/test_pow_example")])
+    inputs = read_inputs(onnx.load(item.path), item.test_inputs, {})
     assert {name: array.tolist() for name, array in inputs.items()} == {"x": [1, 2, 3], "y": [4, 5, 6]}
 
 
@@ -242,6 +260,6 @@ def test_a_conformance_test_comes_by_its_id_with_its_inputs(forms):
         ("test_powder", "matches no case"),
     ],
 )
-def test_a_conformance_id_that_cannot_be_tried_says_why(forms, test, words):
+def test_a_conformance_id_that_cannot_be_tried_says_why(read, test, words):
     with pytest.raises(BadInput, match=words):
-        forms.read([Path("conformance/1.12", test)])
+        read([Path("conformance/1.12", test)])

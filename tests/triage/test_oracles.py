@@ -11,8 +11,8 @@ from tests.support import RELAX_BUILD
 from tests.triage.models import VERDICTS, installed, write_model
 from tvm_matrix import run, try_model
 from tvm_matrix.model import Lane
-from tvm_matrix.triage.report.reproducer import reproducer_with_files
-from tvm_matrix.triage.subject.loading import load_onnx
+from tvm_matrix.programs.onnx.loading import load_onnx
+from tvm_matrix.programs.onnx.reproducer import reproduce
 
 pytestmark = [pytest.mark.tvm, pytest.mark.usefixtures("shared_probes")]
 LOCAL = {"backend": "local", "jobs": 1}
@@ -63,7 +63,7 @@ def test_a_reproducer_leaves_out_what_is_undefined_and_takes_either_reading(help
     body = "(float[3] x, float[3] n) => (int32[3] y, float[1] z) { y = Cast<to=6>(x) z = ReduceMax(n) }"
     np.savez(tmp_path / "in.npz", x=np.float32([1, 1e12, 3]), n=np.float32([1, np.nan, 2]))
     subject = load_onnx(helper, write_model(tmp_path, body), tmp_path / "in.npz")
-    script = reproducer_with_files(subject, Lane("relax", "cpu"), "Seen.", "sm_80", "model.onnx").text
+    script = reproduce(subject, Lane("relax", "cpu"), "Seen.", "sm_80").text
     for source, status in ((script, 0), (script.replace("[1, 0, 3]", "[1, 0, 4]"), 1)):
         done = subprocess.run([installed(RELAX_BUILD), "-c", source], capture_output=True, text=True)
         assert done.returncode == status, done.stderr

@@ -11,6 +11,7 @@ from tests.made import command
 from tests.support import RELAX_BUILD, RELAY_BUILD, read_cells
 from tests.triage.models import bug
 from tvm_matrix import load, try_model
+from tvm_matrix.output.triage_folder import writing_in
 
 pytestmark = [pytest.mark.tvm, pytest.mark.usefixtures("shared_probes")]
 REPORTS, KINDS = (Path(__file__).with_name(name) for name in ("reports", "kinds"))
@@ -208,7 +209,8 @@ def test_pytorch_comes_as_a_script_or_a_module(tmp_path):
 
 
 def test_a_scripts_comment_has_its_models_reproducer_and_no_earlier_file_stays(tmp_path):
-    (tmp_path / "reproduce_relay.py").write_text("")
+    with writing_in(tmp_path) as writing, writing(tmp_path / "reproduce_relay.py") as earlier:
+        earlier.write(b"pass")
     tried(REPORTS / "prints_difference.py", RELAX_BUILD, out=tmp_path, save=tmp_path / "case")
     assert "reproduce_relax.py (prints_difference.py, its model)" in (tmp_path / "comment.md").read_text()
     assert [path.name for path in tmp_path.glob("*.py")] == ["reproduce_script.py"]

@@ -7,8 +7,8 @@ import pytest
 
 from tests.triage.models import write_model
 from tvm_matrix.model import LANES
-from tvm_matrix.triage.report.reproducer import reproducer_with_files
-from tvm_matrix.triage.subject.loading import load_onnx
+from tvm_matrix.programs.onnx.loading import load_onnx
+from tvm_matrix.programs.onnx.reproducer import reproduce
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def subject(helper, tmp_path_factory):
 
 @pytest.mark.parametrize("lane", LANES, ids=str)
 def test_it_defines_all_that_it_uses(subject, lane):
-    script = reproducer_with_files(subject, lane, "Seen.", "sm_80", "m.onnx").text
+    script = reproduce(subject, lane, "Seen.", "sm_80").text
     lint = [
         sys.executable,
         "-m",
@@ -36,6 +36,6 @@ def test_it_defines_all_that_it_uses(subject, lane):
 
 
 def test_it_schedules_and_chooses_the_vm_as_a_cell_does(subject):
-    scripts = {lane: reproducer_with_files(subject, lane, "Seen.", "sm_75", "m.onnx").text for lane in LANES}
+    scripts = {lane: reproduce(subject, lane, "Seen.", "sm_75").text for lane in LANES}
     assert all(name in scripts["relax", "cuda"] for name in ("DispatchSampling", "DispatchSortScan", "sm_75"))
     assert "def _needs_vm(module):" in scripts["relay", "cpu"]

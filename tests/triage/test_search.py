@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tvm_matrix.model import BuildInfo, Cell, Lane, Results
-from tvm_matrix.triage.report.sentences import change_sentences
-from tvm_matrix.triage.report.tables import comment
-from tvm_matrix.triage.report.verdict import verdict_sentence
+from tvm_matrix.render.triage.sentences import change_sentences
+from tvm_matrix.render.triage.tables import comment
+from tvm_matrix.render.triage.verdict import verdict_sentence
 from tvm_matrix.triage.search.bisection import Step, find_changes
 
 CELLS = {
@@ -119,7 +119,7 @@ def test_the_sentence(letters, sentence):
 
 
 def test_the_comment_keeps_messages_and_names_from_becoming_markup():
-    text = comment(results(v0_27="A"), "Fails.", ["node <b>*x*</b> @all"], [("r.py", "python", "'```'")])
+    text = comment(results(v0_27="A"), "Fails.", ["node <b>*x*</b> @all"], [("r.py", "'```'")])
     assert "| `` a \\| `b` @someone `` |" in text
     assert "- node \\<b\\>\\*x\\*\\</b\\> @<!-- -->all" in text
     assert "````python\n'```'\n````" in text

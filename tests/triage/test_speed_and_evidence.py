@@ -3,10 +3,10 @@ import pytest
 from tests.made import build, case, record
 from tests.timings import series, timed
 from tvm_matrix.cli.options import with_list_of_recorded
+from tvm_matrix.render.triage.evidence import evidence_remarks
+from tvm_matrix.render.triage.speed import speed_sentences
 from tvm_matrix.results.opening import report_of
 from tvm_matrix.results.operator_evidence import without_a_binary
-from tvm_matrix.triage.report.evidence import evidence_remarks
-from tvm_matrix.triage.report.speed_sentence import speed_sentences
 
 
 @pytest.mark.parametrize(

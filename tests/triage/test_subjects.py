@@ -8,9 +8,10 @@ from tests.support import tvm_matrix
 from tests.triage.models import text, write_model
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import FRONTENDS
-from tvm_matrix.triage.report.save import check_saveable, save_case
-from tvm_matrix.triage.subject.loading import load_onnx
-from tvm_matrix.triage.subject.scripts import load_script
+from tvm_matrix.programs import script as script_kind
+from tvm_matrix.programs.kinds import check_saveable, save_case
+from tvm_matrix.programs.onnx.loading import load_onnx
+from tvm_matrix.programs.subject import Brought
 from tvm_matrix.values import to_array
 
 ADD = "(float[n,3] a, float[n,3] b) => (float[n,3] y) { y = Add(a, b) }"
@@ -153,7 +154,8 @@ def test_given_inputs_that_the_oracle_refuses_are_invalid(helper, tmp_path):
 )
 def test_a_scripts_frontend_comes_from_its_imports(tmp_path, source, frontends):
     (tmp_path / "bug.py").write_text(source)
-    assert load_script(tmp_path / "bug.py", FRONTENDS).case.info.frontends == frontends
+    (subject,) = script_kind.load(Brought.of("script", tmp_path / "bug.py", tmp_path / "bug.py"), None)
+    assert subject.case.info.frontends == frontends
 
 
 @pytest.mark.parametrize(
@@ -168,7 +170,7 @@ def test_a_scripts_frontend_comes_from_its_imports(tmp_path, source, frontends):
 def test_a_saved_case_is_the_same_case(helper, tmp_path, body):
     subject, folder = load_onnx(helper, write_model(tmp_path, body)), tmp_path / "mine" / "saved"
     save_case(subject, folder, None, "https://github.com/apache/tvm/issues/20117")
-    (case,) = helper.call("tvm_matrix.suites.freeze:freeze_folder", folder, "mine/saved")
+    (case,) = helper.call("tvm_matrix.programs.kinds:freeze_folder", folder, "mine/saved")
     assert (case.info.digest, case.info.invalid) == (subject.case.info.digest, subject.case.info.invalid)
     assert case.expectation == subject.case.expectation
     with pytest.raises(BadInput, match="already exists"):

@@ -1,10 +1,9 @@
 import pytest
 
 from tests.triage.models import VERDICTS, write_model
-from tvm_matrix.triage.report.sentences import attempt_sentences
-from tvm_matrix.triage.search.findings import Attempts
-from tvm_matrix.triage.search.variants import variants_of
-from tvm_matrix.triage.subject.loading import load_onnx
+from tvm_matrix.programs.onnx.loading import load_onnx
+from tvm_matrix.render.triage.sentences import attempt_sentences
+from tvm_matrix.triage.search.variants import Attempts, variants_of
 
 
 def inputs_by_variant(helper, path):

@@ -14,7 +14,7 @@ from tvm_matrix.errors import EXIT_REGRESSION, BadInput
 from tvm_matrix.options import RunOptions
 
 if TYPE_CHECKING:
-    from tvm_matrix.names.inventory import Inventory
+    from tvm_matrix.runner.progress import Progress
 
 _Json = Annotated[bool, typer.Option("--json", help="Print a list in JSON.")]
 _Backend = Annotated[
@@ -32,17 +32,13 @@ def api(
     backend: _Backend = "auto",
 ) -> None:
     """Say which releases have a Python name, and what replaced it. Needs no TVM."""
-    from tvm_matrix.names.history import history
-    from tvm_matrix.names.shipped import releases
-    from tvm_matrix.render.names import history_json, history_lines
+    from tvm_matrix.interface.names import api
 
-    found = [history(name) for name in names]
-    build = _names_of(tvm, backend)[1] if tvm else None
+    found = api(*names, tvm=tvm, backend=backend, progress=_progress())
     if as_json:
-        newest = list(releases().values())[-1]
-        typer.echo(json.dumps([history_json(one, build or newest) for one in found], indent=1))
+        typer.echo(json.dumps([one.details for one in found], indent=1))
     else:
-        typer.echo("\n\n".join("\n".join(history_lines(one, build)) for one in found))
+        typer.echo("\n\n".join(one.text for one in found))
 
 
 def scan(
@@ -58,15 +54,14 @@ def scan(
     backend: _Backend = "auto",
 ) -> None:
     """List the names and keywords that a project uses and a release lacks. Runs none of the project."""
-    from tvm_matrix.names.project import scan_project
+    from tvm_matrix.interface.names import scan
     from tvm_matrix.render import names as show
 
     if as_json and github:
         raise BadInput("Choose one of --json and --github.")
-    build, record = _names_of(tvm, backend)
     # Syntax trees hold no cycles, and searching them for some takes a third of the time.
     gc.set_threshold(1_000_000)
-    result = scan_project(paths, record)
+    result = scan(paths, tvm, backend=backend, progress=_progress())
     counted = [(file, one) for file, one in result.missing if guarded or not one.guarded]
     for file, problem in result.skipped:
         typer.echo(
@@ -77,8 +72,8 @@ def scan(
     elif result.missing:
         line = show.annotation if github else show.missing_line
         ordered = sorted(result.missing, key=lambda found: found[1].guarded)
-        typer.echo("\n".join(line(file, one, build) for file, one in ordered) + "\n")
-    typer.echo("\n".join(show.scan_summary(result, build, record)), err=as_json)
+        typer.echo("\n".join(line(file, one, result.build) for file, one in ordered) + "\n")
+    typer.echo(result.summary, err=as_json)
     if counted:
         raise typer.Exit(EXIT_REGRESSION)
 
@@ -102,7 +97,7 @@ def record_names(
 
     if not (source or tvm):
         raise BadInput("Give a checkout with --source, a build with --tvm, or both.")
-    names = imported_names(tvm, RunOptions(backend=backend).settings(), _say) if tvm else None
+    names = imported_names(tvm, RunOptions(backend=backend).settings(), _progress().say) if tvm else None
     if source:
         names = with_source(
             id, names.origin if names else f"the checkout {source.resolve().name}", source, ffi, names
@@ -112,16 +107,11 @@ def record_names(
     typer.echo(f"Recorded {len(names.entries):,} objects as {id}.")
 
 
-def _names_of(term: str, backend: str) -> tuple[str, Inventory]:
-    from tvm_matrix.catalog.builds import canonical_id
-    from tvm_matrix.names.builds import shipped_for
+def _progress() -> Progress:
+    from tvm_matrix.runner.progress import Progress
 
-    if found := shipped_for(canonical_id(term)):
-        return canonical_id(term), found
-    from tvm_matrix.runner.inventories import current_names
+    class OnStandardError(Progress):
+        def say(self, text: str) -> None:
+            typer.echo(text, err=True)
 
-    return current_names(term, RunOptions(backend=backend).settings(), _say)
-
-
-def _say(text: str) -> None:
-    typer.echo(text, err=True)
+    return OnStandardError()

@@ -9,8 +9,6 @@ from tvm_matrix.comparing.changes import HARM, Change
 from tvm_matrix.files import digest
 from tvm_matrix.model import HOST_TARGET, CaseInfo, Cell
 
-_CONFORMANCE = re.compile(r"(conformance/[\d.]+/)(.+?)(_expanded(?:_ver\d+)?)?(?:\+const)?")
-
 
 class Subject(NamedTuple):
     text: str
@@ -60,12 +58,6 @@ def sole_operator(case: CaseInfo) -> str | None:
     return operators[0] if len(operators) == 1 and not case.invalid else None
 
 
-def without_variant(case: CaseInfo) -> str:
-    """The same for a test's twins: its other editions, its +const and its _expanded."""
-    found = _CONFORMANCE.fullmatch(case.id)
-    return found[2] if found else case.id.removesuffix("+const")
-
-
 def telling_cell(change: Change) -> Cell:
     """The side that explains the change: the failure that came, or the one that went."""
     old, new = change.cells
@@ -84,7 +76,7 @@ def causes_of(changes: Iterable[Change], cases: Mapping[str, CaseInfo]) -> list[
     """`changes` are of one kind. The most urgent cause is first."""
     twins: defaultdict[tuple[str, ...], list[Change]] = defaultdict(list)
     for change in changes:
-        twins[without_variant(change.case), change.lane.old, change.lane.new].append(change)
+        twins[change.case.family, change.lane.old, change.lane.new].append(change)
     tests = [_test(same, cases) for same in twins.values()]
     found: defaultdict[tuple[object, ...], list[Test]] = defaultdict(list)
     # A larger model joins the cause of an operator that it uses, so those come first.
@@ -112,8 +104,7 @@ def _subjects(change: Change, cases: Mapping[str, CaseInfo]) -> tuple[Subject, .
     words = set(re.findall(r"\w+", telling_cell(change).message)) - {"Constant"}
     if not case.invalid and (named := [name for name in case.onnx_operators if name in words]):
         return tuple(Subject(name, "operator") for name in named)
-    found = _CONFORMANCE.fullmatch(case.id)
-    original = cases.get(found[1] + found[2]) if found and found[3] else None
+    original = cases.get(case.expansion_of or "")
     if original and (operator := sole_operator(original)):
         return (Subject(operator, "expansion"),)
     return (Subject(case.title or case.id, "title"),)

@@ -12,14 +12,13 @@ from tvm_matrix.comparing.comparison import Comparison, Side
 from tvm_matrix.comparing.originals import backend_of, find_build, find_cases, require_installed
 from tvm_matrix.errors import MatrixError, Unavailable
 from tvm_matrix.judge.cells import judge_cell
-from tvm_matrix.model import Case, Cell, CellKey
+from tvm_matrix.model import DEFAULT_SECONDS, Case, Cell, CellKey
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import (
     DEFAULT_CUDA_ARCH,
     DEFAULT_MEMORY_MIB,
-    DEFAULT_SECONDS,
     Settings,
     available_cores,
 )
@@ -69,7 +68,7 @@ def rerun_side(
             found[cell.key] = Repeats((), "it was measured on an earlier install")
         else:
             arch = side.build.cuda_arch_for(cell.target) or DEFAULT_CUDA_ARCH
-            setup = _Setup(_memory_for(change), case.program.extra, arch)
+            setup = _Setup(_memory_for(change), case.extra, arch)
             timed = case.model_copy(update={"timeout": _seconds_for(change, case)})
             groups[setup][cell.key] = Task(timed, cell.build, cell.frontend, cell.target)
     for setup, tasks in groups.items():

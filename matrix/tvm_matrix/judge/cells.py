@@ -45,8 +45,10 @@ def rules_digest() -> str:
 def judge_record(record: Record) -> Results:
     pending = {} if record.shard else dict.fromkeys(record.pending, PENDING)
     observations = {**pending, **record.observations}
+    # A case that no shard made has no expectation, and only pending cells.
+    wanted = dict.fromkeys(record.cases, Expectation()) | record.expectations
     cells = (
-        judge_cell(key, record.cases[key.case], record.expectations[key.case], record.builds[key.build], seen)
+        judge_cell(key, record.cases[key.case], wanted[key.case], record.builds[key.build], seen)
         for key, seen in observations.items()
     )
     cases = (record.cases[case] for case in {key.case for key in observations})
@@ -121,7 +123,7 @@ def _message_fields(
     key: CellKey, case: CaseInfo, expectation: Expectation, observation: Observation, decision: Decision
 ) -> dict[str, Any]:
     capture = capture_of(observation)
-    if case.kind == "script" and observation.ending == "signal":
+    if case.kind_traits.runs_itself and observation.ending == "signal":
         capture = replace(capture, stdout="")  # its last print is no message of TVM's
     facts = expectation.facts.get(key.frontend) or messages.derive_facts(capture, expectation.nodes)
     valid = not case.invalid and (expectation.outputs is not None or observation.reference is not None)

@@ -133,7 +133,7 @@ def _compiled(observation: Observation) -> Decision:
 def _returned(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
     if case.invalid:
         return Decision("wrong", "The program is invalid, and TVM accepted it.")
-    if case.kind == "script":
+    if case.kind_traits.runs_itself:
         return Decision("pass")
     try:
         return decide_outputs(case, expectation, observation)
@@ -160,7 +160,11 @@ def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) 
     if not as_declared:
         raised = raised_for_the_case(raised, observation)
     line = f"{raised.type}: {raised.text.strip()[:300]}"
-    if case.kind == "script" and not observation.simulation and cuda_errors.NO_DEVICE.search(raised.text):
+    if (
+        case.kind_traits.runs_itself
+        and not observation.simulation
+        and cuda_errors.NO_DEVICE.search(raised.text)
+    ):
         message = f"The script needs a CUDA device. --target cuda-sim gives it a simulated one. {line}"
         return Decision("not-run", message, reason=Reason(code="needs-cuda"))
     if _ENVIRONMENT_FAULT.search(raised.text) or _machine_fault(observation, raised.text):
@@ -182,9 +186,9 @@ def _raised_by_the_case(case: CaseInfo, raised: Raised, line: str) -> Decision:
         return Decision("n/a", f"This release lacks what the case uses. {line}", reason=missing)
     if name := misspelt_name(raised):
         return Decision("broken", f"The case uses {name}, which no release of TVM is known to have. {line}")
-    if case.kind == "script" and raised.type == "AssertionError":
+    if case.kind_traits.runs_itself and raised.type == "AssertionError":
         return Decision("wrong", f"The script's own check failed. {line}")
-    if case.kind == "script" and raised.type == "SystemExit":
+    if case.kind_traits.runs_itself and raised.type == "SystemExit":
         return Decision("error", f"The script reported a failure. {line}")
     return Decision("broken", f"The case's own code failed. {line}")
 

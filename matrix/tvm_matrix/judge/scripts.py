@@ -57,7 +57,8 @@ def decide_script(
 
 def _compared(case: CaseInfo, expectation: Expectation, run: ScriptRun, plainly: Decide) -> list[Decision]:
     """Returns, for each model, a verdict on what TVM gave the script."""
-    as_model, found = case.model_copy(update={"kind": "onnx"}), []
+    # Without the script's kind, a case is judged by its outputs.
+    as_model, found = CaseInfo(**{name: value for name, value in case if name != "kind"}), []
     for one in run.handed:
         wanted = Expectation(scaled=True) if one.reference else expectation.handed.get(one.key)
         if one.key in expectation.invalid_handed and one.outputs:

@@ -39,7 +39,7 @@ def decide_simulated(
     if decision.outcome in ("n/a", "not-run", "broken"):
         return decision
     notes = [*_findings(simulation, decision), _on_approximation(observation, simulation, decision, decide)]
-    if case.kind == "script" and decision.outcome == "pass" and not simulation.launches:
+    if case.kind_traits.runs_itself and decision.outcome == "pass" and not simulation.launches:
         notes.append("The script launched no kernel.")
     return decision._replace(note=" ".join(filter(None, notes)) or None)
 

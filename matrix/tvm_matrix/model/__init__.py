@@ -2,13 +2,14 @@
 
 from tvm_matrix.model.builds import *
 from tvm_matrix.model.cases import *
-from tvm_matrix.model.importers import *
 from tvm_matrix.model.observations import *
+from tvm_matrix.model.programs import *
 from tvm_matrix.model.reasons import *
 from tvm_matrix.model.remedies import *
 from tvm_matrix.model.saved_files import *
 from tvm_matrix.model.scripts import *
 from tvm_matrix.model.simulation import *
+from tvm_matrix.model.suites import *
 from tvm_matrix.model.targets import *
 from tvm_matrix.model.timings import *
 from tvm_matrix.model.verdicts import *

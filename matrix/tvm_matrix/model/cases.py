@@ -7,15 +7,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from tvm_matrix.model.importers import IMPORTERS, ProgramKind
-from tvm_matrix.model.remedies import Remedy
-from tvm_matrix.model.saved_files import SavedContent, SavedFile
-from tvm_matrix.model.scripts import Input as Input
-from tvm_matrix.model.scripts import Route, Script
-from tvm_matrix.model.targets import HOST_TARGET, TARGETS, Target
+from tvm_matrix.model.programs import KIND_TRAITS, KindTraits, Program, ProgramKind, UnmadeProgram
+from tvm_matrix.model.saved_files import SavedFile
+from tvm_matrix.model.suites import SuiteTraits, traits_of_suite
 from tvm_matrix.model.words import FRONTENDS, Frontend, Frozen, Noise, Pattern, Stage, Tensor, Value
 
-_NAMES_A_GPU = re.compile("cuda|gpu|nvidia|nvptx", re.IGNORECASE)
+# The time limit of a case that gives none.
+DEFAULT_SECONDS = 60.0
 
 
 class Facts(Frozen):
@@ -65,12 +63,32 @@ class CaseInfo(Frozen):
     saved: SavedFile | None = None
 
     @property
+    def kind_traits(self) -> KindTraits:
+        return KIND_TRAITS[self.kind]
+
+    @property
+    def suite_traits(self) -> SuiteTraits:
+        return traits_of_suite(self.suite)
+
+    @property
+    def family(self) -> str:
+        """The name that it shares with the other forms of the same test, such as its other editions."""
+        found = re.fullmatch(self.suite_traits.family, self.id)
+        return found["family"] if found else self.id
+
+    @property
+    def expansion_of(self) -> str | None:
+        """The id of the test whose operator this case spells out in simpler ones."""
+        found = re.fullmatch(self.suite_traits.family, self.id)
+        return self.id[: found.end("family")] if found and found.groupdict().get("expansion") else None
+
+    @property
     def onnx_operators(self) -> tuple[str, ...]:
         """The operators that this case puts through TVM's ONNX importer, and so may speak for.
 
         Another kind of program may list ONNX's names too, but only so that a search finds it.
         """
-        return self.operators if self.kind == "onnx" else ()
+        return self.operators if self.kind_traits.tests_onnx_importer else ()
 
 
 class UndefinedPlaces(Frozen):
@@ -136,46 +154,6 @@ class Expectation(Frozen):
         return self.model_copy(update={**dict(first), "further": further})
 
 
-class Tuning(Frozen):
-    trials: int
-    plan_size: int
-
-
-class Weights(Frozen):
-    """The file in the store of weights to which a model's external data refers."""
-
-    name: str
-    size: int
-
-
-class Program(Frozen):
-    """All that the probe is told of a case."""
-
-    kind: ProgramKind
-    inputs: tuple[Input, ...] = ()
-    model: str | None = None  # base64 of an ONNX protobuf
-    opsets: dict[str, int] = {}
-    sources: dict[Frontend, str] = {}
-    route: Route | None = None
-    tuning: Tuning | None = None
-    saved: SavedContent | None = None
-    # More draws of the inputs, of the same shapes, on which the compiled program runs too.
-    further_inputs: tuple[tuple[Input, ...], ...] = ()
-    weights: Weights | None = None
-    until: Literal["import", "compile"] | None = None  # the last stage, where the rest is of no interest
-    remedies: tuple[Remedy, ...] = ()  # set only for a retry
-    # Set for the script of a report, which is watched as it runs.
-    script: Script | None = None
-    # The oldest opset at which the model means the same. A build whose onnx is too old gets its newest.
-    least_opset: int | None = None
-
-    @property
-    def extra(self) -> str | None:
-        """The set of packages that it needs on top of a build."""
-        with_torch = self.script and "torch" in self.script.packages
-        return IMPORTERS["torch" if with_torch else self.kind].packages
-
-
 class Case(Frozen):
     info: CaseInfo
     expectation: Expectation
@@ -185,10 +163,23 @@ class Case(Frozen):
     def with_info(self, **fields: object) -> Case:
         return self.model_copy(update={"info": self.info.model_copy(update=fields)})
 
+    def expecting(self, **fields: object) -> Case:
+        return self.model_copy(update={"expectation": self.expectation.model_copy(update=fields)})
+
     @property
-    def targets(self) -> tuple[Target, ...]:
-        if not IMPORTERS[self.program.kind].chooses_device:
-            return (HOST_TARGET,) if self.program.tuning or self.program.saved else TARGETS
-        # All that a target can do for a script is to offer it a device.
-        asks_for_one = any(_NAMES_A_GPU.search(source) for source in self.program.sources.values())
-        return (HOST_TARGET, "cuda-sim") if asks_for_one else (HOST_TARGET,)
+    def extra(self) -> str | None:
+        """The locked set of packages that it needs on top of a build."""
+        return "torch" if "torch" in self.program.added_packages else self.info.kind_traits.packages
+
+    @property
+    def may_share_a_child(self) -> bool:
+        """Whether it is one of our own small, valid cases, which leave no trace in a process."""
+        info, program = self.info, self.program
+        small = not (program.is_tuned or program.stored_weights)
+        ours = info.selector[:1] == ("--suite",)
+        return ours and small and not info.invalid and info.kind in info.suite_traits.shares_child
+
+    @property
+    def is_made(self) -> bool:
+        """A case that was only listed has no digest, and its expectation says nothing."""
+        return not isinstance(self.program, UnmadeProgram)

@@ -26,7 +26,7 @@ class Script(Frozen):
     # Report the models that it hands to TVM.
     lift: bool = False
     # Run it without TVM, for its models alone.
-    stand_in: bool = False
+    without_tvm: bool = False
     # For a PyTorch case: the script is run until it captures this module, counted from 0.
     capture: int | None = None
 

@@ -1,25 +1,16 @@
 """Finds a project's Python files and notebooks, and parses them."""
 
 import ast
-import json
 import os
-import re
-import textwrap
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tvm_matrix.errors import BadInput
+from tvm_matrix.names.notebooks import NotANotebook, code_cells, parse
 
 _SUFFIXES = (".py", ".pyi", ".ipynb")
 _OTHERS_CODE = ("pyvenv.cfg", "conda-meta", "python/tvm/__init__.py")
-# IPython's lines: %time x = f(), files = !ls, !pip install tvm, tvm.build?
-_TIMED_LINE = re.compile(r"^([ \t]*)%(?:time|timeit|prun)(?: +-[nr] *\d+| +-\w+)* +", re.MULTILINE)
-_MAGIC_LINE = re.compile(
-    r"^([ \t]*)(?:(?:[\w, ]+= *)?(?:!(?!=)|%\w)|\?|[\w.]+\?+ *$)((?:.*\\\n)*).*", re.MULTILINE
-)
-_PYTHON_CELLS = ("time", "timeit", "capture", "prun", "writefile", "file", "python", "python3")
 
 
 class Parsed(NamedTuple):
@@ -63,15 +54,6 @@ def parse_file(path: Path) -> Parsed:
         return Parsed({}, [_does_not_parse(error)])
 
 
-def parse(source: str | bytes) -> ast.Module:
-    """Raises SyntaxError for all that Python would not take."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source.removeprefix("\ufeff") if isinstance(source, str) else source)
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise SyntaxError(str(error) or "it is nested too deeply") from None
-
-
 def _does_not_parse(error: SyntaxError) -> str:
     if "null bytes" in error.msg:
         return "has NUL bytes, as UTF-16 text does, so Python would not run it"
@@ -80,27 +62,13 @@ def _does_not_parse(error: SyntaxError) -> str:
 
 def _notebook(data: bytes) -> Parsed:
     try:
-        cells = enumerate(json.loads(data)["cells"], 1)
-        sources = {number: "".join(cell["source"]) for number, cell in cells if cell["cell_type"] == "code"}
-    except (ValueError, RecursionError) as error:
-        return Parsed({}, [f"is not JSON, as a notebook is: {error}"])
-    except (KeyError, TypeError):
-        return Parsed({}, ["is not a notebook of format 4"])
+        sources = code_cells(data)
+    except NotANotebook as error:
+        return Parsed({}, [str(error)])
     parsed = Parsed({}, [])
     for number, source in sources.items():
         try:
-            parsed.cells[number] = _cell(source)
+            parsed.cells[number] = parse(source)
         except SyntaxError as error:
             parsed.problems.append(f"cell {number} {_does_not_parse(error)}")
     return parsed
-
-
-def _cell(source: str) -> ast.Module:
-    if magic := re.match(r"(\s*)%%(\w+).*", source):
-        source = magic[1] + source[magic.end() :] if magic[2] in _PYTHON_CELLS else ""
-    try:
-        return parse(source)
-    except SyntaxError:
-        source = re.sub(r"(?m)^(?:pip|conda|cd|ls) +[\w./~-].*", "", textwrap.dedent(source))
-        source = _TIMED_LINE.sub(r"\1", source)
-        return parse(_MAGIC_LINE.sub(lambda line: f"{line[1]}pass" + "\n" * line[2].count("\n"), source))

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
 
-from tvm_matrix.names.files import parse
 from tvm_matrix.names.inventory import Inventory
+from tvm_matrix.names.notebooks import parse
 from tvm_matrix.names.replacements import Replacement, keyword_replacement, replacement
 from tvm_matrix.names.scopes import Use
 from tvm_matrix.names.shipped import ever_existed, releases

@@ -105,7 +105,7 @@ def _changed_axes(use: Use) -> list[int]:
 
 
 def _axes(use: Use) -> list[int]:
-    return [axis - len(use.data) * use.may_be_negative for axis in _changed_axes(use)]
+    return [axis - len(use.data) if use.may_be_negative else axis for axis in _changed_axes(use)]
 
 
 def _indices(use: Use) -> Span:
@@ -141,7 +141,7 @@ def _top_k(use: Use) -> Any:
 def _distinct_along_axis(use: Use) -> Any:
     # With a repeated index, the result of a scatter is undefined.
     along = np.indices(use.own)[attribute_of(use.node, "axis", 0)] % use.extent()
-    return use.extent() * (not use.may_be_negative) - 1 - along if use.varied else along
+    return (0 if use.may_be_negative else use.extent()) - 1 - along if use.varied else along
 
 
 def _distinct_coordinates(use: Use) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import onnx
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.model import Input, NodeFacts, Program, Tuning
+from tvm_matrix.model import Input, NodeFacts, OnnxProgram, Tuning
 from tvm_matrix.onnx_tools import onnx_weights
 from tvm_matrix.typed_toml import read_text
 from tvm_matrix.values import to_value
@@ -173,8 +173,10 @@ def with_constants(model: onnx.ModelProto, constants: Mapping[str, Any]) -> onnx
     return copy
 
 
-def program_of(model: onnx.ModelProto, inputs: Mapping[str, Any], tuning: Tuning | None = None) -> Program:
-    return Program(
+def program_of(
+    model: onnx.ModelProto, inputs: Mapping[str, Any], tuning: Tuning | None = None
+) -> OnnxProgram:
+    return OnnxProgram(
         kind="onnx",
         model=base64.b64encode(model.SerializeToString(deterministic=True)).decode(),
         opsets={

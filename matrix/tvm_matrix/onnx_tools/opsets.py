@@ -3,7 +3,7 @@
 import onnx
 
 from tvm_matrix.files import digest
-from tvm_matrix.model import BuildInfo, Case
+from tvm_matrix.model import BuildInfo, Case, OnnxProgram
 from tvm_matrix.onnx_tools.graphs import copy_of, default_opset
 from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
 from tvm_matrix.onnx_tools.onnx_models import all_nodes
@@ -20,18 +20,21 @@ def for_older_builds(helper: Isolated, case: Case, model: onnx.ModelProto) -> Ca
 
 
 def with_least_opset(case: Case, least: int | None) -> Case:
+    assert isinstance(case.program, OnnxProgram)
     if least is None or least >= case.program.opsets.get("", 0):
         return case
     changed = case.model_copy(update={"program": case.program.model_copy(update={"least_opset": least})})
     return changed.with_info(digest=digest(case.info.digest, least))
 
 
-def opset_used(case: Case, build: BuildInfo) -> int | None:
-    """The opset at which the build gets the model, if that is not the model's own."""
+def opset_used(case: Case, build: BuildInfo) -> tuple[int, int] | None:
+    """Returns the model's own opset and that at which the build gets it, if they differ."""
+    if not isinstance(case.program, OnnxProgram):
+        return None
     release = (build.onnx or "").split(".")[:2]
     newest = next((row[2] for row in onnx.helper.VERSION_TABLE if row[0].split(".")[:2] == release), None)
-    least = case.program.least_opset
-    return newest if least and newest and least <= newest < case.program.opsets[""] else None
+    least, own = case.program.least_opset, case.program.opsets.get("", 0)
+    return (own, newest) if least and newest and least <= newest < own else None
 
 
 def least_opset(model: onnx.ModelProto) -> int:

@@ -21,7 +21,7 @@ from tvm_matrix.onnx_tools.onnx_models import all_nodes
 from tvm_matrix.onnx_tools.tensor_checks import check_foreseen_outputs
 from tvm_matrix.values import to_value
 
-_RANDOM = {
+RANDOM_OPERATORS = {
     "RandomNormal",
     "RandomNormalLike",
     "RandomUniform",
@@ -161,8 +161,7 @@ def answered(case: Case, answers: Sequence[Answer], noise: Sequence[tuple[Noise,
         "may_refuse": any(one.may_refuse for one in answers),
     }
     note = " ".join(dict.fromkeys(note for one in answers for note in one.notes))
-    case = case.model_copy(update={"expectation": expectation.model_copy(update=doubts)})
-    return case.with_info(note=note or None)
+    return case.expecting(**dict(expectation) | doubts).with_info(note=note or None)
 
 
 def infer_types(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
@@ -190,6 +189,7 @@ def _random_operators(specimen: Specimen) -> list[str]:
         {
             node.op_type
             for node in nodes
-            if node.op_type in _RANDOM or (node.op_type == "Dropout" and any(map(may_train, node.input[2:])))
+            if node.op_type in RANDOM_OPERATORS
+            or (node.op_type == "Dropout" and any(map(may_train, node.input[2:])))
         }
     )

@@ -17,7 +17,6 @@ from .importers.loaded import Loaded
 from .protocol import Job, Observation
 from .stages import NoVerdict, Stages, Unavailable
 from .timed_round import timed_round
-from .watching import session
 
 
 def execute(request: Job, stages: Stages) -> Observation:
@@ -75,12 +74,10 @@ def _carry_out(job: Job, stages: Stages, built: Observation) -> Observation:
     place = targets.TARGETS[job["target"]]
     place.prepare(job, target)
     poison.start()
-    if program["script"] and program["kind"] == "script":
-        return session.observe(job, program["script"], stages)
     inputs = arrays.decode_inputs(program["inputs"])
     loaded = IMPORTERS[program["kind"]].load(job, inputs, stages)
-    if loaded is None:
-        return {"ending": "returned"}
+    if loaded.whole:
+        return loaded.whole()
     if loaded.run:
         device = targets.device(job["target"], installation)
         stages.enter("run")

@@ -24,7 +24,7 @@ class Script(TypedDict):
     files: dict[str, str]
     packages: list[str]
     lift: bool
-    stand_in: bool
+    without_tvm: bool
     capture: int | None
 
 
@@ -41,20 +41,48 @@ class Weights(TypedDict):
 
 
 class Program(TypedDict):
+    """The fields of every kind. An importer takes the program as the type that `PROGRAMS` gives its kind."""
+
     kind: str
     inputs: list[Input]
-    model: str
-    opsets: dict[str, int]
-    sources: dict[str, str]
-    route: str
-    saved: SavedContent | None
-    tuning: Tuning | None
     further_inputs: list[list[Input]]
-    weights: Weights | None
     until: str | None
     remedies: list[str]
-    script: Script | None
+
+
+class OnnxProgram(Program):
+    model: str
+    opsets: dict[str, int]
+    tuning: Tuning | None
+    weights: Weights | None
     least_opset: int | None
+
+
+class SavedProgram(OnnxProgram):
+    saved: SavedContent
+
+
+class PythonProgram(Program):
+    sources: dict[str, str]
+
+
+class TorchProgram(PythonProgram):
+    route: str
+    script: Script | None
+
+
+class ScriptProgram(PythonProgram):
+    weights: Weights | None
+    script: Script | None
+
+
+PROGRAMS: dict[str, type] = {
+    "onnx": OnnxProgram,
+    "python": PythonProgram,
+    "torch": TorchProgram,
+    "script": ScriptProgram,
+    "saved": SavedProgram,
+}
 
 
 class Limits(TypedDict):
@@ -211,15 +239,16 @@ def check_request(request: Request) -> None:
     _check_fields(request, Request)
     _check_fields(request["limits"], Limits)
     program = request["program"]
-    _check_fields(program, Program)
+    if program.get("kind") not in PROGRAMS:
+        raise BadMessage(f"Program has an unknown kind: {program.get('kind')}.")
+    _check_fields(program, PROGRAMS[program["kind"]])
     for entry in program["inputs"]:
         _check_fields(entry, Input)
-    if program["tuning"]:
-        _check_fields(program["tuning"], Tuning)
 
 
 def _check_fields(message: Mapping[str, object], kind: type) -> None:
-    known = kind.__annotations__.keys()
+    # On Python 3.7, a class has only the annotations that it adds to those of its bases.
+    known = {name for base in kind.__mro__ for name in getattr(base, "__annotations__", ())}
     for problem, names in (("unknown", message.keys() - known), ("missing", known - message.keys())):
         if names:
             raise BadMessage(f"{kind.__name__} has {problem} fields: {', '.join(sorted(names))}.")

@@ -71,7 +71,7 @@ def _be_the_cell(request: Job, folder: str, stages: Stages, result_path: str, re
     cell = os.getpid()
     try:
         # Tuning talks to itself over loopback, which a system call filter cannot tell from the rest.
-        deny_sockets = request["network"] == "seccomp" and not request["program"]["tuning"]
+        deny_sockets = request["network"] == "seccomp" and not request["program"].get("tuning")
         sandbox.confine_cell(os.path.join(folder, "case"), deny_sockets)
         reports.begin()
         result = execute.execute(request, stages)

@@ -13,10 +13,10 @@ import tvm
 from . import arrays, remedies, stopwatch, targets, tuning
 from .frontends import FRONTENDS, relax
 from .importers import IMPORTERS
+from .importers.loaded import Loaded
 from .protocol import Job, Observation, Timed
 from .stages import Stages, Unavailable
 from .targets.cpu import HOST
-from .watching import session
 
 # For an LLVM that cannot say what `native` is: a flag of the processor, and a CPU that old LLVMs know.
 _BY_FLAG = (("avx512bw", "skylake-avx512"), ("avx2", "core-avx2"))
@@ -32,16 +32,18 @@ def timed_round(job: Job, timed: Timed, stages: Stages) -> Observation:
         target = tvm.target.Target({**HOST, "mcpu": cpu})
     targets.TARGETS[job["target"]].prepare(job, target)
     seen: Observation = {"ending": "returned"}
-    is_script = job["program"]["kind"] == "script"
-    if is_script:
-        pipelines = _measure_script(job, clock, stages, seen)
+    inputs = arrays.decode_inputs(job["program"]["inputs"])
+    memory = stopwatch.MemoryGauge()
+    loaded = IMPORTERS[job["program"]["kind"]].load(job, inputs, stages)
+    if loaded.whole:
+        pipelines = _measure_whole(loaded.whole, memory, clock, seen)
     else:
-        pipelines = _measure(job, timed, target, clock, stages, seen)
+        pipelines = _measure(job, timed, loaded, inputs, memory, target, clock, stages, seen)
     if seen["ending"] == "returned":
         seen["timing"] = {
             "machine": stopwatch.boot(),
             "processor": stopwatch.processor() if on_cpu else job["installation"]["gpu"],
-            "compiled_for": cpu if on_cpu and not is_script else "",
+            "compiled_for": cpu if on_cpu and not loaded.whole else "",
             "on_card": not on_cpu,
             "clock": clock,
             "pipelines": pipelines,
@@ -49,29 +51,27 @@ def timed_round(job: Job, timed: Timed, stages: Stages) -> Observation:
     return seen
 
 
-def _measure_script(job: Job, clock: str, stages: Stages, seen: Observation) -> dict[str, Any]:
-    script, memory = job["program"]["script"], stopwatch.MemoryGauge()
+def _measure_whole(
+    run: Callable[[], Observation], memory: stopwatch.MemoryGauge, clock: str, seen: Observation
+) -> dict[str, Any]:
     stopwatch.keep_freed_memory()
-
-    def run() -> None:
-        if script:
-            seen.update(session.observe(job, {**script, "lift": False}, stages))
-        else:
-            IMPORTERS["script"].load(job, {}, stages)
-
-    whole = stopwatch.seconds_of(run, clock)
+    whole = stopwatch.seconds_of(lambda: seen.update(run()), clock)
     return {"default": {"how": "the whole script", "rounds": [_round(whole * 1000, None, memory)]}}
 
 
 def _measure(
-    job: Job, timed: Timed, target: Any, clock: str, stages: Stages, seen: Observation
+    job: Job,
+    timed: Timed,
+    loaded: Loaded,
+    inputs: dict[str, Any],
+    memory: stopwatch.MemoryGauge,
+    target: Any,
+    clock: str,
+    stages: Stages,
+    seen: Observation,
 ) -> dict[str, Any]:
     """Returns each pipeline that there is for the program, with a round for the one that was asked for."""
     program, frontend, place = job["program"], FRONTENDS[job["frontend"]], targets.TARGETS[job["target"]]
-    inputs = arrays.decode_inputs(program["inputs"])
-    memory = stopwatch.MemoryGauge()
-    loaded = IMPORTERS[program["kind"]].load(job, inputs, stages)
-    assert loaded
     compile_s = None
     if loaded.run:
         pipelines: dict[str, Any] = {"default": {"how": "the case's own run()"}}

@@ -8,13 +8,13 @@ import functools
 import importlib
 import importlib.util
 import inspect
-from typing import Any, Iterator
+from typing import Any, Iterator, cast
 
 import tvm
 
 from . import linking
 from .exceptions import CommandFailed
-from .protocol import Program
+from .protocol import OnnxProgram, Program
 from .stages import Absent, NoVerdict, Stages, Unavailable
 from .targets.cpu import TRIPLE
 
@@ -23,9 +23,11 @@ _ANNEALING_STEPS = 20
 
 
 @contextlib.contextmanager
-def tuned(program: Program, stages: Stages) -> Iterator[None]:
+def tuned(asked: Program, stages: Stages) -> Iterator[None]:
     """If the program asks for it, tune, and compile with the best schedules inside this block."""
-    if not program["tuning"]:
+    program = cast(OnnxProgram, asked)
+    tuning = program.get("tuning")
+    if not tuning:
         yield
         return
     if not importlib.util.find_spec("tvm.driver.tvmc"):
@@ -38,11 +40,11 @@ def tuned(program: Program, stages: Stages) -> Iterator[None]:
         file.write(base64.b64decode(program["model"]))
     importlib.import_module("tvm.driver.tvmc.autotuner")
     _stay_on_loopback()
-    plans = _bound_the_tuner(program["tuning"]["plan_size"])
+    plans = _bound_the_tuner(tuning["plan_size"])
     status = importlib.import_module("tvm.driver.tvmc.main")._main(
         [
             *("tune", "model.onnx", "--output=records.json", f"--target=llvm -mtriple={TRIPLE}"),
-            *("--tuner=xgb", f"--trials={program['tuning']['trials']}", "--number=1", "--repeat=1"),
+            *("--tuner=xgb", f"--trials={tuning['trials']}", "--number=1", "--repeat=1"),
         ]
     )
     if status:

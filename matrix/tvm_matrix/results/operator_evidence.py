@@ -53,5 +53,5 @@ def operator_evidence(operators: Collection[str], builds: Sequence[str]) -> dict
 
 
 def _tests_one_of(case: CaseInfo, operators: Collection[str]) -> bool:
-    is_operator_test = case.suite in ("conformance", "ops") and not case.invalid
+    is_operator_test = case.suite_traits.tests_operators and not case.invalid
     return is_operator_test and len(case.onnx_operators) == 1 and case.onnx_operators[0] in operators

@@ -37,6 +37,12 @@ def overlay(earlier: Record, later: Record, keep_other_installs: bool = False) -
     case go. So do those of a build's earlier install, unless they are kept, or the later run could not run
     them. A cell that stays says where and when it was measured.
     """
+    # A case that the later run did not make has not been seen to change.
+    unmade = (later.cases.keys() - later.expectations.keys()) & {key.case for key in earlier.observations}
+    later = later._replace(
+        cases=later.cases | {name: earlier.cases[name] for name in unmade},
+        expectations=later.expectations | {name: earlier.expectations[name] for name in unmade},
+    )
     below, above = _observed(earlier), _observed(later)
     builds, kept = _standing(below, above, keep_other_installs)
     cases = {key.case for key in kept}

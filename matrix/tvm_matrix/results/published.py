@@ -13,7 +13,6 @@ from tvm_matrix.suites.select import select_cases
 
 _IN_WHEEL = PACKAGE / "data" / "published"
 PUBLISHED = _IN_WHEEL if _IN_WHEEL.is_dir() else CHECKOUT / "reports" / "published"
-_AS_RECORDED = ("networks", "saved")
 
 
 def recorded_builds() -> dict[str, BuildInfo]:
@@ -58,7 +57,7 @@ def _beside(base: Record, published: Record) -> Record:
     shown = {
         key: seen
         for key, seen in published.observations.items()
-        if key.case in base.cases and (not lanes or key.lane in lanes)
+        if key.case in base.expectations and (not lanes or key.lane in lanes)
     }
     builds = {name: build.model_copy(update={"recorded": True}) for name, build in published.builds.items()}
     # What the record has of these builds only says that they could not be had.
@@ -97,7 +96,7 @@ def over_recorded(report: Report, ids: Sequence[str]) -> Report:
 
 def _todays_cases(published: Record) -> Record:
     # These take long to freeze, or are made by a run, so they stand as recorded.
-    pinned = [name for name, case in published.cases.items() if case.edition or case.suite in _AS_RECORDED]
+    pinned = [name for name, case in published.cases.items() if case.suite_traits.stands_as_recorded]
     cases = select_cases()
     return Record(
         builds={},

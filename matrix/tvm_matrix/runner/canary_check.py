@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from tvm_matrix.environments.backend import Say
 from tvm_matrix.errors import Broken
 from tvm_matrix.judge.outcome import decide_case
-from tvm_matrix.model import HOST_TARGET, Case, Lane, Observation
+from tvm_matrix.model import DEFAULT_SECONDS, HOST_TARGET, Case, Lane, Observation
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.probe_client import Limits
-from tvm_matrix.runner.settings import DEFAULT_MEMORY_MIB, DEFAULT_SECONDS
+from tvm_matrix.runner.settings import DEFAULT_MEMORY_MIB
 
 # The user's limits could make a sound build look broken.
 _LIMITS = Limits(seconds=DEFAULT_SECONDS, memory_bytes=DEFAULT_MEMORY_MIB << 20)

@@ -17,7 +17,7 @@ class CellCache:
         self._observations = Cache("observations", Observation)
 
     def get(self, task: Task, limits: Limits) -> Observation | None:
-        source = task.case.program.sources.get(task.frontend)
+        source = task.case.program.source_for(task.frontend)
         if source and may_read_outside(source, bool(self._install.build.install)):
             return None
         return self._observations.get(self.key(task, limits)) if self._install.settings.use_cache else None
@@ -32,7 +32,7 @@ class CellCache:
         install, place = self._install, TARGET_INFO[task.target]
         arch = install.info.cuda_arch if place.compiles_cuda else None
         target = (task.target, simulator.digest()) if place.simulates else task.target
-        packages = install.packages.key if task.case.program.script else ""
+        packages = install.packages.key if task.case.program.added_packages else ""
         return digest(
             [install.identity + packages, task.case.info.digest, task.frontend, target, arch, *limits]
         )

@@ -73,7 +73,7 @@ class Lab:
         return Record(
             builds=builds,
             cases={task.case.info.id: task.case.info for task in tasks},
-            expectations={task.case.info.id: task.case.expectation for task in tasks},
+            expectations={task.case.info.id: task.case.expectation for task in tasks if task.case.is_made},
             observations=observations,
             pending=frozenset(task.key for task in tasks) - observations.keys(),
             shard=str(shard) if shard else None,
@@ -114,10 +114,10 @@ class Lab:
         )
 
     def _observer_for(self, task: Task, gpu: bool) -> Observer:
-        extra, build = task.case.program.extra, self._builds[task.build]
-        if task.case.program.script and not has_lock_with(build, extra):
+        extra, build = task.case.extra, self._builds[task.build]
+        if task.case.program.added_packages and not has_lock_with(build, extra):
             extra = None  # it goes on top of the build, with the script's other packages
-        if task.case.program.script and task.frontend not in (build.frontends or [task.frontend]):
+        if task.case.program.added_packages and task.frontend not in (build.frontends or [task.frontend]):
             extra = None  # nothing will run
         return self._observer_of(task.build, extra, gpu)
 

@@ -1,8 +1,8 @@
 """Works out how much time and memory a cell gets."""
 
-from tvm_matrix.model import Case
+from tvm_matrix.model import DEFAULT_SECONDS, Case
 from tvm_matrix.runner.probe_client import Limits
-from tvm_matrix.runner.settings import DEFAULT_MEMORY_MIB, DEFAULT_SECONDS, Settings
+from tvm_matrix.runner.settings import DEFAULT_MEMORY_MIB, Settings
 
 # onnx, numpy and TVM each copy a model's weights, some of them more than once.
 _COPIES_OF_WEIGHTS = 8
@@ -12,8 +12,8 @@ _SHARED_SECONDS = 10
 
 def limits_of(case: Case, settings: Settings) -> Limits:
     memory_bytes = settings.memory_mib << 20
-    if case.program.weights and settings.memory_mib == DEFAULT_MEMORY_MIB:
-        memory_bytes += _COPIES_OF_WEIGHTS * case.program.weights.size
+    if case.program.stored_weights and settings.memory_mib == DEFAULT_MEMORY_MIB:
+        memory_bytes += _COPIES_OF_WEIGHTS * case.program.stored_weights.size
     return Limits(seconds=settings.timeout or case.timeout or DEFAULT_SECONDS, memory_bytes=memory_bytes)
 
 

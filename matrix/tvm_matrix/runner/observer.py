@@ -49,7 +49,7 @@ class Observer:
 
     def may_share(self, task: Task) -> bool:
         on_this_machine = task.frontend == "relax" and not TARGET_INFO[task.target].uses_card
-        return on_this_machine and _leaves_no_trace(task.case) and not self._settings.fresh
+        return on_this_machine and task.case.may_share_a_child and not self._settings.fresh
 
     def pass_in_shared_child(self, task: Task) -> Observation | None:
         """Returns the observation if the cell passes there. Any other verdict needs `observe`."""
@@ -85,11 +85,3 @@ class Observer:
             warm=not self._settings.fresh,
             shared=shared,
         )
-
-
-def _leaves_no_trace(case: Case) -> bool:
-    """Whether it is one of our own small, valid cases, which are models or only build an operator."""
-    info, program = case.info, case.program
-    ours = info.selector[:1] == ("--suite",) and not (program.tuning or program.weights)
-    plain = info.suite == "ops" or (info.suite in ("bugs", "models") and program.kind == "onnx")
-    return not info.invalid and (bool(info.edition) or (ours and plain))

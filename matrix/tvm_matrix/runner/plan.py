@@ -32,8 +32,11 @@ class Shard(NamedTuple):
         return f"{self.number}/{self.total}"
 
     def holds(self, task: Task) -> bool:
-        # By the case alone, so that machines agree whatever else they select, and each shard has whole rows.
-        return zlib.crc32(task.case.info.id.encode()) % self.total == self.number - 1
+        return self.holds_case(task.case.info.id)
+
+    def holds_case(self, case_id: str) -> bool:
+        # By the id alone, so that machines agree whatever else they select, and each shard has whole rows.
+        return zlib.crc32(case_id.encode()) % self.total == self.number - 1
 
 
 def plan(
@@ -49,5 +52,5 @@ def plan(
         for frontend in frontends
         if frontend in case.info.frontends
         for target in targets
-        if target in case.targets
+        if target in case.program.targets
     ]

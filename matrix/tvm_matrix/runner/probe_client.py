@@ -124,8 +124,8 @@ class Probe:
         return reply.installation
 
     def observe(self, request: Request) -> Observation:
-        if request.program.weights:
-            self._provide(request.program.weights)
+        if request.program.stored_weights:
+            self._provide(request.program.stored_weights)
         reply = self._exchange(request.model_dump_json(), request.limits.seconds * _STRETCH + _GRACE_SECONDS)
         if reply.observation is None:
             raise Broken(f"The probe's answer holds no observation. {reply.failure or ''}".strip())

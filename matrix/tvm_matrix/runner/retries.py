@@ -43,7 +43,7 @@ def recalled(task: Task, recall: Callable[[Task], Observation | None]) -> Observ
 
 
 def _may_retry(case: Case) -> bool:
-    keeps_its_way = case.info.report or case.info.symptom or case.program.tuning or case.program.saved
+    keeps_its_way = case.info.report or case.info.symptom or case.program.is_tuned or case.info.saved
     # Without an oracle, no retry could show that it helped.
     return not (keeps_its_way or case.info.invalid or case.expectation.no_oracle)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from tvm_matrix.judge.outcome import decide_case
 from tvm_matrix.model import Case, CellKey, Frontend, Observation
+from tvm_matrix.programs.saved import reading_case
 from tvm_matrix.runner.plan import Task
-from tvm_matrix.suites.saved_suite import reading_case
 
 Observed = dict[CellKey, Observation]
 

@@ -23,7 +23,7 @@ class ScriptPackages:
     ) -> Environment | None:
         """Returns the environment that probes must start in from now on, if it is a new one."""
         environment = None
-        for asked in sorted({program.script.packages for program in programs if program.script}):
+        for asked in sorted({program.added_packages for program in programs}):
             new = set(asked) - self._present - self._problems.keys()
             if not new:
                 continue
@@ -40,7 +40,7 @@ class ScriptPackages:
 
     def lacking(self, program: Program) -> Observation | None:
         """A script may well do without the packages that it did not ask for."""
-        for name in program.script.packages if program.script else ():
+        for name in program.added_packages:
             if name in self._problems and name not in GIVEN_PACKAGES:
                 reason = Reason(code="missing-package", name=name)
                 return Observation(ending="unavailable", detail=self._problems[name], reason=reason)

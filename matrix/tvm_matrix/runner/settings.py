@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass, field
 
-DEFAULT_SECONDS = 60.0
 DEFAULT_MEMORY_MIB = 4096
 DEFAULT_CUDA_ARCH = "sm_80"
 DEFAULT_CPU = "generic"

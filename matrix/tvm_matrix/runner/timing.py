@@ -105,7 +105,7 @@ def timed(
     by_case: dict[str, list[_Contender]] = {}
     for task in tasks:
         seen = observations.get(task.key)
-        meaningless = TARGET_INFO[task.target].simulates or task.case.program.saved
+        meaningless = TARGET_INFO[task.target].simulates or task.case.info.saved
         if seen and seen.ending == "returned" and not meaningless:
             by_case.setdefault(task.case.info.id, []).append(_Contender(task, seen))
     if any(TARGET_INFO[key.target].simulates for key in observations):
@@ -140,7 +140,7 @@ def _take_turns(
     """Times each cell round by round, and returns the rounds that onnxruntime ran between them."""
     case, started, yardstick = contenders[0].task.case, time.monotonic(), Series()
     # Tuning finds another program each time.
-    for done in range(1 if case.program.tuning else ROUNDS):
+    for done in range(1 if case.program.is_tuned else ROUNDS):
         if done >= MIN_ROUNDS and time.monotonic() - started > _LONG_SECONDS:
             break
         # Back and forth, so that a load which grows or repeats does not always meet the same build.
@@ -156,13 +156,15 @@ def _take_turns(
 
 def _beside_onnxruntime(one: _Contender) -> bool:
     case = one.task.case
-    plain_model = case.program.kind == "onnx" and not case.info.invalid
+    plain_model = case.info.kind_traits.tests_onnx_importer and not case.info.invalid
     return plain_model and one.task.target == HOST_TARGET and _is_this_machine(one.place)
 
 
 def _with_round_of_onnxruntime(series: Series, case: Case, helper: Isolated, threads: int) -> Series:
     try:
-        how, metrics = helper.call("tvm_matrix.suites.yardstick:time_onnxruntime", case.program, threads)
+        how, metrics = helper.call(
+            "tvm_matrix.programs.onnx.yardstick:time_onnxruntime", case.program, threads
+        )
     except MatrixError as error:
         return Series(problem=str(error)[-300:])
     return Series(how=how, rounds=(*series.rounds, _rounded(metrics)))

@@ -76,7 +76,7 @@ def write(folder: OutputFolder, record: Record, level: int) -> int:
     """Returns the size of all its files."""
     cases: defaultdict[str, list[Line]] = defaultdict(list)
     for name, case in sorted(record.cases.items()):
-        cases[_group(case)].append(Line(case=case, expectation=record.expectations[name]))
+        cases[_group(case)].append(Line(case=case, expectation=record.expectations.get(name)))
     cells: defaultdict[tuple[str, str, Provenance], list[Line]] = defaultdict(list)
     for key, seen in sorted(record.observations.items()):
         own = seen.provenance or record.builds[key.build].provenance

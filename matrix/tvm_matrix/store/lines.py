@@ -61,7 +61,7 @@ def record_lines(record: Record) -> Iterator[Line]:
     for key in sorted([*record.observations, *record.pending]):
         cells[key.case].append(key)
     for case in record.cases.values():
-        yield Line(case=case, expectation=record.expectations[case.id])
+        yield Line(case=case, expectation=record.expectations.get(case.id))
         yield from (Line(cell=key, observation=record.observations.get(key)) for key in cells[case.id])
     yield Line(end=True)
 
@@ -103,11 +103,14 @@ def assemble(record: Record, lines: Iterable[Line]) -> Record:
         ended = line.end
         if line.build:
             record.builds[line.build.id] = line.build
-        elif line.case and line.expectation:
+        elif line.case:
             record.cases[line.case.id] = line.case
-            record.expectations[line.case.id] = line.expectation
+            if line.expectation:
+                record.expectations[line.case.id] = line.expectation
         elif line.cell and (line.cell.case not in record.cases or line.cell.build not in record.builds):
             raise ValueError(f"the cell {' '.join(line.cell)} has no case or no build")
+        elif line.cell and line.observation and line.cell.case not in record.expectations:
+            raise ValueError(f"the cell {' '.join(line.cell)} has no expectation")
         elif line.cell and line.observation:
             record.observations[line.cell] = line.observation
         elif line.cell:

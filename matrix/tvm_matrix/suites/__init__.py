@@ -1,6 +1,1 @@
-"""Finds, validates and freezes cases, and computes the oracle's outputs."""
-
-import os
-
-# Read when onnxruntime loads. Without it, its telemetry starts and leaves files behind.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+"""This package finds the cases of each suite, and has those made that a run asks for."""

@@ -1,7 +1,7 @@
-"""The conformance suite: every ONNX node test, as written and with its shape inputs made constant."""
+"""The suite `conformance` has every ONNX node test, as written and with its shape inputs made constant."""
 
 import contextlib
-from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,13 @@ from tvm_matrix.judge.numeric import first_mismatch
 from tvm_matrix.model import Case, Value
 from tvm_matrix.onnx_tools import onnx_models
 from tvm_matrix.onnx_tools.isolated import Isolated
-from tvm_matrix.suites.case_file import CaseFile
-from tvm_matrix.suites.freeze import onnx_case
+from tvm_matrix.onnx_tools.oracle import RANDOM_OPERATORS
+from tvm_matrix.programs.case_file import CaseFile
+from tvm_matrix.programs.onnx.freezing import onnx_case
+from tvm_matrix.suites.generated_suite import unmade
 from tvm_matrix.suites.onnx_editions import NodeTest, node_tests
 from tvm_matrix.values import to_value
 
-RANDOM_OPERATORS = frozenset(
-    {"Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}
-)
 # Inputs, by their names in ONNX's schemas, that decide the shape of the output or the axes worked on.
 _SHAPE_INPUTS = frozenset({
     "axes", "axis", "block_shape", "depth", "dft_length", "ends", "frame_length", "frame_step", "image_shape",
@@ -29,19 +28,41 @@ _SHAPE_INPUTS = frozenset({
 _ALL_INPUTS_ARE_SHAPES = frozenset({"ConstantOfShape", "Range"})
 # onnx's own test runner allows two units in the last place.
 _BFLOAT16_RTOL = 2**-6
+_CONSTANT = "+const"
+# onnxruntime crashes on some tests. Its process ends with this one.
+_ONNXRUNTIME = Isolated()
 
 
-def freeze_edition(edition: str) -> list[Case]:
-    with Isolated() as oracle:
-        return [
-            case
-            for test in sorted(node_tests(edition), key=lambda test: test.name)
-            if not is_random(test)
-            for case in _cases(edition, test, oracle)
-        ]
+def listed(edition: str) -> list[Case]:
+    return [
+        unmade(f"conformance/{edition}/{name}{suffix}", edition=edition)
+        for name, test in _tests(edition).items()
+        for suffix in (("", _CONSTANT) if _shape_inputs(test.model, _feed(test)) else ("",))
+    ]
 
 
-def is_random(test: NodeTest) -> bool:
+def make(case_id: str) -> Case:
+    _, edition, name = case_id.split("/")
+    test = _tests(edition)[name.removesuffix(_CONSTANT)]
+    model, inputs, expected = test.model, _feed(test), tuple(map(to_value, test.outputs))
+    _declare_what_is_fed(model, inputs)
+    coarse = any(getattr(output, "dtype", "") == "bfloat16" for output in test.outputs)
+    title, rtol = test.name.removeprefix("test_"), max(test.rtol, _BFLOAT16_RTOL) if coarse else test.rtol
+    if name.endswith(_CONSTANT):
+        constants = _shape_inputs(model, inputs)
+        model = onnx_models.with_constants(model, {name: inputs[name] for name in constants})
+        title += f", with {', '.join(constants)} constant"
+    case = onnx_case(case_id, CaseFile(title=title, rtol=rtol, atol=test.atol), model, inputs, expected)
+    return case.with_info(edition=edition, note=_second_opinion(test, expected, rtol))
+
+
+@cache
+def _tests(edition: str) -> dict[str, NodeTest]:
+    tests = sorted(node_tests(edition), key=lambda test: test.name)
+    return {test.name: test for test in tests if not _is_random(test)}
+
+
+def _is_random(test: NodeTest) -> bool:
     """Whether the expected output depends on one generator's stream, which ONNX does not specify."""
     fed = _feed(test)
     for node in onnx_models.all_nodes(test.model.graph):
@@ -59,26 +80,6 @@ def _feed(test: NodeTest) -> dict[str, Any]:
     return dict(zip((value.name for value in test.model.graph.input), test.inputs, strict=True))
 
 
-def _cases(edition: str, test: NodeTest, oracle: Isolated) -> Iterator[Case]:
-    inputs, expected = _feed(test), tuple(map(to_value, test.outputs))
-    _declare_what_is_fed(test.model, inputs)
-    coarse = any(getattr(output, "dtype", "") == "bfloat16" for output in test.outputs)
-    rtol = max(test.rtol, _BFLOAT16_RTOL) if coarse else test.rtol
-    note = _second_opinion(test, expected, rtol, oracle)
-    variants = {"": test.model}
-    if constants := shape_inputs(test.model, inputs):
-        variants["+const"] = onnx_models.with_constants(
-            test.model, {name: inputs[name] for name in constants}
-        )
-    for suffix, model in variants.items():
-        case_id = f"conformance/{edition}/{test.name}{suffix}"
-        title = test.name.removeprefix("test_") + (
-            f", with {', '.join(constants)} constant" if suffix else ""
-        )
-        case = onnx_case(case_id, CaseFile(title=title, rtol=rtol, atol=test.atol), model, inputs, expected)
-        yield case.with_info(edition=edition, note=note, selector=("--suite", "conformance", "-k", case_id))
-
-
 def _declare_what_is_fed(model: onnx.ModelProto, inputs: dict[str, Any]) -> None:
     """Four tests of 1.12 feed another shape than they declare, and TVM would be right to refuse that."""
     for value in model.graph.input:
@@ -88,10 +89,10 @@ def _declare_what_is_fed(model: onnx.ModelProto, inputs: dict[str, Any]) -> None
             onnx_models.declare_shapes(model, {value.name: fed})
 
 
-def _second_opinion(test: NodeTest, expected: tuple[Value, ...], rtol: float, oracle: Isolated) -> str | None:
+def _second_opinion(test: NodeTest, expected: tuple[Value, ...], rtol: float) -> str | None:
     # onnxruntime lacks many kernels and types, and that is no disagreement.
     with contextlib.suppress(BadInput):
-        outputs = oracle.call("tvm_matrix.onnx_tools.runtimes:run_onnxruntime", test.model, _feed(test))
+        outputs = _ONNXRUNTIME.call("tvm_matrix.onnx_tools.runtimes:run_onnxruntime", test.model, _feed(test))
         mismatch = first_mismatch(expected, tuple(map(to_value, outputs)), rtol, test.atol)
         # Its Python interface returns the bits of types that numpy lacks.
         if mismatch and not (mismatch.aspect == "dtype" and _is_exotic(test.outputs[mismatch.output])):
@@ -103,7 +104,7 @@ def _is_exotic(output: Any) -> bool:
     return isinstance(output, np.ndarray) and output.dtype.type.__module__ != "numpy"
 
 
-def shape_inputs(model: onnx.ModelProto, inputs: dict[str, Any]) -> list[str]:
+def _shape_inputs(model: onnx.ModelProto, inputs: dict[str, Any]) -> list[str]:
     opsets = {entry.domain: entry.version for entry in model.opset_import}
     found = set()
     for node in model.graph.node:

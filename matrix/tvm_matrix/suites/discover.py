@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.files import CHECKOUT, PACKAGE
-from tvm_matrix.suites.case_file import CASE_FILE
+from tvm_matrix.programs.case_file import CASE_FILE
 
 _IN_WHEEL = PACKAGE / "data" / "cases"
 BUILT_IN = _IN_WHEEL if _IN_WHEEL.is_dir() else CHECKOUT / "cases"
 
 
-class CaseFolder(NamedTuple):
+class FoundFolder(NamedTuple):
     id: str
     path: Path
     # The --cases folder that it was found in, or None for the project's own.
@@ -25,11 +25,11 @@ class CaseFolder(NamedTuple):
         return self.id.partition("/")[0]
 
 
-def built_in_folders() -> list[CaseFolder]:
-    return [CaseFolder(path.relative_to(BUILT_IN).as_posix(), path) for path in _walk(BUILT_IN)]
+def built_in_folders() -> list[FoundFolder]:
+    return [FoundFolder(path.relative_to(BUILT_IN).as_posix(), path) for path in _walk(BUILT_IN)]
 
 
-def user_folders(given: Path) -> list[CaseFolder]:
+def user_folders(given: Path) -> list[FoundFolder]:
     if not given.is_dir():
         raise BadInput(f"--cases: {given} {'is not a folder' if given.exists() else 'does not exist'}")
     root = given.resolve()
@@ -43,7 +43,7 @@ def user_folders(given: Path) -> list[CaseFolder]:
         parts = path.relative_to(root).parts
         # A suite and a name, borrowing the names of the folders above where there are too few.
         parts = parts if len(parts) > 1 else (path.parent.name or "cases", path.name)
-        found.append(CaseFolder(unicodedata.normalize("NFC", "/".join(parts)), path, root))
+        found.append(FoundFolder(unicodedata.normalize("NFC", "/".join(parts)), path, root))
     if not found:
         raise BadInput(f"--cases: no folder in {given} has a {CASE_FILE}")
     return found

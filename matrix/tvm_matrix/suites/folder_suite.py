@@ -2,7 +2,7 @@
 
 import contextlib
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,28 +10,29 @@ from tvm_matrix.errors import BadInput, MatrixError
 from tvm_matrix.model import Case
 from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
 from tvm_matrix.store.cache import Cache
-from tvm_matrix.suites.discover import CaseFolder
-from tvm_matrix.suites.suite import frozen
+from tvm_matrix.suites.case_cache import cached, remember
+from tvm_matrix.suites.discover import FoundFolder
+from tvm_matrix.suites.generated_suite import unmade
 
 
 class FolderSuite(NamedTuple):
     """The variants of a case add a suffix, such as +fx, to its folder's id."""
 
     name: str
-    folders: Sequence[CaseFolder]
+    folders: Sequence[FoundFolder]
     use_cache: bool = True
 
-    def ids(self) -> list[str]:
-        return [folder.id for folder in self.folders]
-
-    def matching(self, helper: Isolated, needle: str) -> list[Case]:
-        stem = needle.partition("+")[0]
-        return [
-            case
-            for folder in self.folders
-            if stem in folder.id.casefold()
-            for case in load_folder(helper, folder, self.use_cache)
-        ]
+    def matching(self, helper: Isolated, needle: str, to_make: Callable[[str], bool] | None) -> list[Case]:
+        """Returns at least the cases whose id holds `needle`. Only those are made, if `to_make` agrees."""
+        cases: list[Case] = []
+        for folder in self.folders:
+            if needle.partition("+")[0] not in folder.id.casefold():
+                cases.append(unmade(folder.id))
+            elif to_make and not any(map(to_make, listed := _listed(helper, folder))):
+                cases += listed.values()
+            else:
+                cases += load_folder(helper, folder, self.use_cache)
+        return cases
 
     def with_ids(self, helper: Isolated, ids: Collection[str]) -> list[Case]:
         names, cases = {*ids, *(name.rpartition("+")[0] for name in ids)}, []
@@ -41,11 +42,20 @@ class FolderSuite(NamedTuple):
         return cases
 
 
-def load_folder(helper: Isolated, folder: CaseFolder, use_cache: bool = True) -> list[Case]:
+def _listed(helper: Isolated, folder: FoundFolder) -> dict[str, Case]:
+    cases: list[Case] = helper.call("tvm_matrix.programs.kinds:outline_folder", folder.path, folder.id)
+    known = {"title", "frontends", "kind", "invalid"}
+    return {
+        case.info.id: unmade(case.info.id, case.program.targets, **case.info.model_dump(include=known))
+        for case in cases
+    }
+
+
+def load_folder(helper: Isolated, folder: FoundFolder, use_cache: bool = True) -> list[Case]:
     content, anew = (folder.id, _content(folder.path)), not use_cache or _may_read_outside(folder)
     try:
-        cases = frozen(
-            helper, content, "tvm_matrix.suites.freeze:freeze_folder", folder.path, folder.id, anew=anew
+        cases = (None if anew else cached(content)) or remember(
+            content, helper.call("tvm_matrix.programs.kinds:freeze_folder", folder.path, folder.id)
         )
     except OracleDied as error:
         raise BadInput(f'{folder.path}: {error}. If the program is invalid, say expect = "reject".') from None
@@ -57,7 +67,7 @@ def load_folder(helper: Isolated, folder: CaseFolder, use_cache: bool = True) ->
     return [case.with_info(selector=(*where, "--suite", folder.suite, "-k", case.info.id)) for case in cases]
 
 
-def _may_read_outside(folder: CaseFolder) -> bool:
+def _may_read_outside(folder: FoundFolder) -> bool:
     """Code that runs on the host can read anything, and the project's own cases read nothing."""
     has_code = any(path.name.lower() in ("model.py", "expected.py") for path in folder.path.iterdir())
     links_a_folder = any(path.is_symlink() and path.is_dir() for path in folder.path.rglob("*"))

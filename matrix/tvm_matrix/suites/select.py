@@ -1,68 +1,66 @@
 """Chooses cases by suite and by id."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tvm_matrix.errors import BadInput, suggest
-from tvm_matrix.model import Case
+from tvm_matrix.model import SUITES, Case, traits_of_suite
 from tvm_matrix.onnx_tools.isolated import Isolated
-from tvm_matrix.suites.conformance_suite import ConformanceSuite
-from tvm_matrix.suites.discover import CaseFolder, built_in_folders, user_folders
+from tvm_matrix.suites.discover import FoundFolder, built_in_folders, user_folders
 from tvm_matrix.suites.folder_suite import FolderSuite, load_folder
-from tvm_matrix.suites.saved_suite import SavedSuite
-from tvm_matrix.suites.suite import Suite
+from tvm_matrix.suites.generated_suite import GeneratedSuite
 
-# The suites that make their cases. Every top folder of cases/ is a suite too.
-GENERATED: tuple[Suite, ...] = (ConformanceSuite(), SavedSuite())
-OPT_IN = ("conformance", "pytorch", "pretrained", "networks", "saved")
-_PRETRAINED_PREFIX = "models/pretrained/"
 _CANARIES = (
     "add", "initializer", "int64-scalar", "no-inputs", "odd-input-name", "order-two-outputs", "symbolic",
 )  # fmt: skip
 
 
 def select_cases(
-    suites: Sequence[str] = (), keyword: str = "", case_roots: Sequence[Path] = (), use_cache: bool = True
+    suites: Sequence[str] = (),
+    keyword: str = "",
+    case_roots: Sequence[Path] = (),
+    use_cache: bool = True,
+    to_make: Callable[[str], bool] | None = None,
 ) -> list[Case]:
-    """With no suite named: the default suites, the user's own, and an opt-in suite that `keyword` names."""
+    """With no suite named: the default suites, the user's own, and an opt-in suite that `keyword` names.
+
+    A case whose id `to_make` refuses may be returned unmade.
+    """
     folders, needle = _all_folders(case_roots), keyword.casefold()
     available = suites_of(folders, use_cache)
-    wanted = _wanted_suites(suites, needle, available, {folder.suite for folder in folders if folder.root})
-    chosen = [
-        suite for suite in available if suite.name in wanted or _named_among_models(suite, wanted, needle)
-    ]
+    own = {folder.suite for folder in folders if folder.root}
+    wanted = _wanted_suites(suites, needle, [suite.name for suite in available], own)
+    inner = {_suite_of(folder) for folder in folders if folder.suite in wanted and _names(needle, folder)}
     with Isolated() as helper:
-        cases = [case for suite in chosen for case in suite.matching(helper, needle)]
+        chosen = (suite for suite in available if suite.name in wanted | inner)
+        cases = [case for suite in chosen for case in suite.matching(helper, needle, to_make)]
     matching = [case for case in cases if needle in case.info.id.casefold()]
     if not matching:
-        ids = {*(name for suite in chosen for name in suite.ids()), *(case.info.id for case in cases)}
-        names = sorted(ids if "/" in keyword else {name.rpartition("/")[2] for name in ids})
+        names = sorted(
+            {case.info.id if "/" in keyword else case.info.id.rpartition("/")[2] for case in cases}
+        )
         raise BadInput(
             f"-k '{keyword}' matches no case in {', '.join(sorted(wanted))}. {suggest(keyword, names)}"
         )
     return matching
 
 
-def suites_of(folders: Sequence[CaseFolder], use_cache: bool = True) -> list[Suite]:
-    by_suite: dict[str, list[CaseFolder]] = {}
+def suites_of(folders: Sequence[FoundFolder], use_cache: bool = True) -> list[FolderSuite | GeneratedSuite]:
+    by_suite: dict[str, list[FoundFolder]] = {}
     for folder in folders:
-        pretrained = not folder.root and folder.id.startswith(_PRETRAINED_PREFIX)
-        by_suite.setdefault("pretrained" if pretrained else folder.suite, []).append(folder)
-    return [*(FolderSuite(*pair, use_cache) for pair in by_suite.items()), *GENERATED]
+        by_suite.setdefault(_suite_of(folder), []).append(folder)
+    generated = (GeneratedSuite(name) for name, traits in SUITES.items() if traits.made_by)
+    return [*(FolderSuite(*pair, use_cache) for pair in by_suite.items()), *generated]
 
 
 def canaries() -> list[Case]:
     """Programs that every sound build passes."""
     folders = {folder.id: folder for folder in built_in_folders()}
-    return load_folders([folders[f"bugs/control-{name}"] for name in _CANARIES])
-
-
-def load_folders(folders: Sequence[CaseFolder]) -> list[Case]:
     with Isolated() as helper:
-        return [case for folder in folders for case in load_folder(helper, folder)]
+        return [case for name in _CANARIES for case in load_folder(helper, folders[f"bugs/control-{name}"])]
 
 
-def _all_folders(case_roots: Sequence[Path]) -> list[CaseFolder]:
+def _all_folders(case_roots: Sequence[Path]) -> list[FoundFolder]:
     by_id = {folder.id: folder for folder in built_in_folders()}
     for folder in (folder for root in case_roots for folder in user_folders(root)):
         other = by_id.setdefault(folder.id, folder)
@@ -71,8 +69,8 @@ def _all_folders(case_roots: Sequence[Path]) -> list[CaseFolder]:
     return list(by_id.values())
 
 
-def _wanted_suites(named: Sequence[str], needle: str, available: list[Suite], own: set[str]) -> set[str]:
-    known = {name.casefold(): name for name in sorted(suite.name for suite in available)}
+def _wanted_suites(named: Sequence[str], needle: str, available: list[str], own: set[str]) -> set[str]:
+    known = {name.casefold(): name for name in sorted(available)}
     for name in named:
         if name.casefold() not in (*known, "all"):
             raise BadInput(f"--suite: unknown suite '{name}'. {suggest(name, [*known.values(), 'all'])}")
@@ -80,12 +78,16 @@ def _wanted_suites(named: Sequence[str], needle: str, available: list[Suite], ow
         return set(known.values())
     if named:
         return {known[name.casefold()] for name in named}
-    return {name for name in known.values() if name not in OPT_IN or needle.startswith(name)} | own
+    return {
+        name for name in known.values() if not traits_of_suite(name).opt_in or needle.startswith(name)
+    } | own
 
 
-def _named_among_models(suite: Suite, wanted: set[str], needle: str) -> bool:
-    """Pretrained models have ids under models/, so naming one there chooses it."""
-    named = (
-        len(needle) > 3 and needle not in "models/" and any(needle in name.casefold() for name in suite.ids())
-    )
-    return suite.name == "pretrained" and "models" in wanted and named
+def _suite_of(folder: FoundFolder) -> str:
+    inner = folder.id.split("/")[1]
+    return inner if not folder.root and traits_of_suite(inner).within == folder.suite else folder.suite
+
+
+def _names(needle: str, folder: FoundFolder) -> bool:
+    """Whether -k means this very case. That chooses it even from an opt-in suite within a chosen one."""
+    return len(needle) > 3 and needle not in f"{folder.suite}/" and needle in folder.id.casefold()

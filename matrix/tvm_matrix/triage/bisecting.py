@@ -1,108 +1,96 @@
-"""Bisects a subject across the builds that --tvm names, or the commits of a checkout."""
+"""This module bisects a subject across the builds that --tvm names, or the commits of a checkout."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from tvm_matrix.catalog.builds import canonical_id, release_named
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import CaseInfo, Lane, Record
-from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.options import split_list
-from tvm_matrix.runner.lab import Lab
+from tvm_matrix.programs.subject import Subject
 from tvm_matrix.runner.plan import Task
-from tvm_matrix.runner.progress import Progress
-from tvm_matrix.store.replacing_results import claim_for_results
-from tvm_matrix.triage.answering import Answering, only_makes_a_model
-from tvm_matrix.triage.drift import PORTED, run_ported
-from tvm_matrix.triage.lifting import Lifter
-from tvm_matrix.triage.question import Question
-from tvm_matrix.triage.search.bisection import Transition
+from tvm_matrix.triage.intake.question import Question
+from tvm_matrix.triage.lifting import models_of, only_makes_a_model
+from tvm_matrix.triage.porting import PORTED, run_ported
+from tvm_matrix.triage.search.bench import Trial
+from tvm_matrix.triage.search.bisection import Step, Transition, find_changes
 from tvm_matrix.triage.search.checkout import Checkout
 from tvm_matrix.triage.search.commits import CommitSearch, Recipe
-from tvm_matrix.triage.search.releases import bisect_releases
-from tvm_matrix.triage.search.trials import Trial, record_of
-from tvm_matrix.triage.subject.loading import Subject
 
 
-class Change(NamedTuple):
+class Bisection(NamedTuple):
     case: CaseInfo
-    line: Lane
-    transition: Transition
+    lane: Lane
+    change: Transition
 
 
-class Bisected(NamedTuple):
-    changes: list[Change]
-    record: Record
-
-
-def across_releases(question: Question, helper: Isolated, progress: Progress) -> Bisected:
-    question.check(progress)
+def across_releases(question: Question, on_start: Callable[[], None]) -> tuple[list[Bisection], Record]:
+    """`on_start` is called once the question is known to be sound, before anything runs."""
     if len(question.brought) > 1:
         raise BadInput(
-            f"bisect takes one model or script, and {question.file} holds {len(question.brought)}."
+            f"bisect takes one model or script, and {question.files[0]} holds {len(question.brought)}."
         )
     (item,) = question.brought
-    subjects = question.subjects(item, helper)
+    subjects, say = question.subjects(item), question.progress.say
     # Installs of no known release stand in the order in which they were named.
     named = [canonical_id(term.partition("=")[0]) for term in split_list("--tvm", question.options.tvm)]
     builds = sorted(
-        question.options.builds(),
+        question.builds,
         key=lambda build: named.index(build.id) if not build.release and build.id in named else -1,
     )
     if len(builds) < 2:
         raise BadInput("--tvm: bisect needs at least two builds, as in 0.19..0.27")
-    changes: list[Change] = []
-    trials: list[Trial] = []
-    lifter = Lifter(question, helper)
+    bench, found, trials = question.bench, list[Bisection](), list[Trial]()
+    on_start()
 
-    def run(lab: Lab, tasks: list[Task]) -> list[Trial]:
+    def measure(tasks: list[Task], index: int) -> Step:
         """Where old names stop a script, its ported copy speaks for the build."""
-        own = lifter.run(lab, tasks)
-        ported = run_ported(lab, lifter, own) if tasks[0].case.info.kind == "script" else []
-        trials.extend(own + ported)
-        return ported or own
+        own = bench.run([tasks[index]])
+        trials.extend(own + run_ported(bench, own))
+        return Step(bench.lab.build_info(tasks[index].build), trials[-1].cell)
 
     def follow(subject: Subject) -> None:
         for note in subject.notes:
-            progress.say(note)
-        for line in question.lines(subject):
-            found, _ = bisect_releases(lab, builds, subject.case, line, run)
-            changes.extend(Change(subject.case.info, line, change) for change in found)
+            say(note)
+        for lane in question.lanes(subject):
+            able = (build for build in builds if not build.frontends or lane.frontend in build.frontends)
+            if tasks := [Task(subject.case, build.id, *lane) for build in able]:
+                changes = find_changes(len(tasks), partial(measure, tasks))
+                found.extend(Bisection(subject.case.info, lane, change) for change in changes)
 
-    settings = question.settings(progress, any(build.install for build in builds))
-    claim_for_results(question.options.out)
-    with Lab(builds, settings, progress) as lab:
-        for subject in subjects:
-            if not only_makes_a_model(subject):
-                follow(subject)
-        if item.kind == "script" and not any(map(_settles_it, changes)):
-            answering = Answering(question, lab, lifter, [build.id for build in builds])
-            for model in answering.models_of(item, subjects[0], list(trials))[0]:
-                follow(model)
-        if not trials:
-            raise BadInput(f"None of these builds has {question.lines(subjects[0])[0].frontend.title()}.")
-        if ported := sorted({trial.cell.build for trial in trials if PORTED in trial.case.info.tags}):
-            progress.say(f"On {', '.join(ported)} a copy of the script ran, with its old names replaced.")
-        return Bisected(changes, record_of(lab, trials))
+    for subject in subjects:
+        if not only_makes_a_model(subject):
+            follow(subject)
+    if subjects[0].case.info.kind_traits.runs_itself and not any(_settles_it(one.change) for one in found):
+        for model in models_of(question, item, subjects[0], list(trials))[0]:
+            follow(model)
+    if not trials:
+        raise BadInput(f"None of these builds has {question.lanes(subjects[0])[0].frontend.title()}.")
+    if ported := sorted({trial.cell.build for trial in trials if PORTED in trial.case.info.tags}):
+        say(f"On {', '.join(ported)} a copy of the script ran, with its old names replaced.")
+    return found, bench.record_of(trials)
 
 
-def _settles_it(change: Change) -> bool:
+def _settles_it(change: Transition) -> bool:
     """Otherwise the script's model may tell more."""
-    kind, before, after, skipped = change.transition
+    kind, before, after, skipped = change
     unchecked = any(step.cell.has_reason("unchecked") for step in (before, after))
     return kind in ("began", "fixed") and not (skipped or unchecked)
 
 
 def across_commits(
     question: Question,
-    helper: Isolated,
-    progress: Progress,
+    on_start: Callable[[], None],
     repo: Path,
     old: str | None,
     new: str,
     recipe: Recipe,
-) -> Bisected:
-    options = question.options
+    log_of: Callable[[str], AbstractContextManager[BinaryIO]],
+) -> tuple[list[Bisection], Record]:
+    options, progress = question.options, question.progress
     if old is None:
         raise BadInput("--repo needs --old, the older commit, tag or branch")
     if options.tvm:
@@ -111,23 +99,25 @@ def across_commits(
         raise BadInput("Give either --build-command or --dockerfile.")
     if bool(recipe.command) != bool(recipe.python) or (recipe.pythonpath and not recipe.command):
         raise BadInput("--build-command and --python go together, and --pythonpath needs both.")
-    subject = question.subject(helper, progress)
+    subject = question.only_subject()
     if only_makes_a_model(subject):
-        raise BadInput(f"{question.file} only makes a model. Bisect the model.onnx that `try` writes for it.")
+        raise BadInput(
+            f"{question.files[0]} only makes a model. Bisect the model.onnx that `try` writes for it."
+        )
     for note in subject.notes:
         progress.say(note)
-    claim_for_results(options.out)
+    on_start()
     history = Checkout(repo)
     ends = history.resolve("--old", old), history.resolve("--new", new)
     search = CommitSearch(
         history,
         recipe._replace(release=release_named(new) or release_named(old)),
         subject.case,
-        question.lines(subject),
-        question.settings(progress, runs_locally=bool(recipe.command)),
+        question.lanes(subject),
+        question.settings(runs_locally=bool(recipe.command)),
         progress,
-        options.out,
-        Lifter(question, helper).expecting,
+        log_of,
+        question.expecting,
     )
     changes = search.run(*ends)
     for commit in {
@@ -137,4 +127,4 @@ def across_commits(
             progress.say(
                 f"{commit[:10]} is a merge. To look inside: --old {parents[0][:10]} --new {parents[1][:10]}"
             )
-    return Bisected([Change(subject.case.info, *change) for change in changes.items()], search.record())
+    return [Bisection(subject.case.info, *change) for change in changes.items()], search.record()

@@ -15,8 +15,8 @@ class Importer(Protocol):
     def warm_up(self) -> None:
         """Pay, before forking, what its first use would cost each cell."""
 
-    def load(self, job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded | None:
-        """Take the program into TVM. None if that ran it whole, and left nothing to compare."""
+    def load(self, job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
+        """Take the program into TVM."""
 
 
 IMPORTERS: dict[str, Importer] = {

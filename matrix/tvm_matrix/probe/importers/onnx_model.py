@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import base64
 import os
-from typing import Any
+from typing import Any, cast
 
 import onnx
 
 from .. import remedies, weights
-from ..protocol import Job, Program
+from ..protocol import Job, OnnxProgram
 from ..stages import OldPackage, Stages
 from .loaded import Loaded
 
@@ -19,13 +19,13 @@ def warm_up() -> None:
 
 
 def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
-    model = _parse_model(job["program"])
+    model = _parse_model(cast(OnnxProgram, job["program"]))
     output_count = len(model.graph.output)
     stages.enter("import")
     return Loaded(remedies.import_onnx(job, model, inputs, stages), output_count)
 
 
-def _parse_model(program: Program) -> Any:
+def _parse_model(program: OnnxProgram) -> Any:
     # Read from the request, because an old onnx may misread a newer model.
     opset, newest = program["opsets"].get("", 0), onnx.defs.onnx_opset_version()
     if (program["least_opset"] or opset) > newest:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import inspect
-from typing import Any
+from typing import Any, cast
 
 from ..frontends import FRONTENDS
-from ..protocol import Job
+from ..protocol import Job, PythonProgram
 from ..stages import Stages
 from .loaded import Loaded
 from .sources import load_source
@@ -20,7 +20,7 @@ def warm_up() -> None:
 def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     frontend = job["frontend"]
     stages.enter("import")
-    source = load_source(f"{frontend}.py", job["program"]["sources"][frontend])
+    source = load_source(f"{frontend}.py", cast(PythonProgram, job["program"])["sources"][frontend])
     built = source.build()
     if hasattr(source, "run"):
         return Loaded(run=lambda target, device: source.run(built, list(inputs.values()), target, device))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import base64
 import importlib
 import os
-from typing import Any, Callable
+from typing import Any, Callable, cast
 
 import tvm
 
 from .. import arrays, linking, targets
 from ..frontends import FRONTENDS, relay
-from ..protocol import Job
+from ..protocol import Job, SavedProgram
 from ..stages import Absent, Stages
 from . import onnx_model
 from .loaded import Loaded
@@ -22,8 +22,7 @@ def warm_up() -> None:
 
 
 def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
-    saved = job["program"]["saved"]
-    assert saved
+    saved = cast(SavedProgram, job["program"])["saved"]
     write, read = _FORMS[saved["form"]]
     path = os.path.abspath(saved["name"])
     if saved["content"] is None:

@@ -1,25 +1,30 @@
-"""A script, which does everything itself."""
+"""A script does everything itself. The script of a report is watched as it runs."""
 
 from __future__ import annotations
 
-import runpy
-import sys
-from typing import Any
+from typing import Any, cast
 
-from ..protocol import Job
+from ..protocol import Job, Observation, ScriptProgram
 from ..stages import Stages
-from .sources import write_source
+from ..watching import session
+from .loaded import Loaded
+from .sources import main_module, run_module
 
 
 def warm_up() -> None:
     pass
 
 
-def load(job: Job, inputs: dict[str, Any], stages: Stages) -> None:
-    sys.argv = [write_source("script.py", job["program"]["sources"][job["frontend"]])]
-    stages.enter("run")
-    try:
-        runpy.run_path(sys.argv[0], run_name="__main__")
-    except SystemExit as leaving:
-        if leaving.code:
-            raise
+def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
+    program = cast(ScriptProgram, job["program"])
+    source, script = program["sources"][job["frontend"]], program["script"]
+
+    def run() -> Observation:
+        if script:
+            return session.observe(job, script, source, stages)
+        module = main_module("script.py", source)
+        stages.enter("run")
+        run_module(module, compile(source, str(module.__file__), "exec", dont_inherit=True))
+        return {"ending": "returned"}
+
+    return Loaded(whole=run)

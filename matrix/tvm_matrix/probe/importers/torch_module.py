@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
-from ..protocol import Job
+from ..protocol import Job, TorchProgram
 from ..reference import run_reference
 from ..stages import Stages, Unavailable
 from .loaded import Loaded
@@ -21,7 +21,7 @@ def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     from ..watching import session
     from . import torch_routes
 
-    program = job["program"]
+    program = cast(TorchProgram, job["program"])
     source, script = program["sources"][job["frontend"]], program["script"]
     if script:
         session.furnish(script)

@@ -151,7 +151,7 @@ class Run:
 
 
 def _kept_in(models: list[Model], model: Model) -> Model:
-    """The model's twin in the list, or else the model, which is added."""
+    """Returns the equal model that is in the list. If there is none, this one is added."""
     for known in models:
         if known.identity == model.identity:
             return known

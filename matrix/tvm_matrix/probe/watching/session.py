@@ -16,15 +16,16 @@ from typing import Any
 
 import numpy as np
 
-from ..importers.sources import write_source
+from ..importers.sources import main_module, run_module
 from ..protocol import Job, Observation, Script
 from ..stages import NoVerdict, Stages, Unavailable
-from . import onnx_hooks, rewriting, stand_in, uncalled_tests
+from . import onnx_hooks, rewriting, uncalled_tests
 from .incidents import Incident, incident, telling
 from .ledger import Ledger
 from .patching import surround
 from .torch_hooks import Captured, Captures
 from .tvm_hooks import NeedsCuda, TvmWatch
+from .without_tvm import instead_of_tvm
 
 _MAX_INCIDENTS = 20
 _EXPECTS_ERRORS = re.compile(r"[rR]aises(Regex)?\(")
@@ -81,17 +82,16 @@ class _Listener:
             self.incidents.append(incident(error, how, self.watch.has_built))
 
 
-def observe(job: Job, script: Script, stages: Stages) -> Observation:
-    source, folder = job["program"]["sources"][job["frontend"]], os.getcwd()
-    listener, ledger = _Listener(), Ledger()
+def observe(job: Job, script: Script, source: str, stages: Stages) -> Observation:
+    listener, ledger, folder = _Listener(), Ledger(), os.getcwd()
     module, code = _prepare(script, source, listener)
     captures = Captures() if "torch" in script["packages"] else None
     onnx_hooks.watch(ledger, source)
-    if not script["stand_in"]:
+    if not script["without_tvm"]:
         listener.watch = TvmWatch(job, stages, ledger, captures)
     seen: Observation = {"ending": "returned"}
     stages.enter("import")
-    with stand_in.instead_of_tvm(ledger, captures) if script["stand_in"] else contextlib.ExitStack():
+    with instead_of_tvm(ledger, captures) if script["without_tvm"] else contextlib.ExitStack():
         try:
             _run(module, code, source, listener)
         except NeedsCuda as lack:
@@ -107,7 +107,7 @@ def observe(job: Job, script: Script, stages: Stages) -> Observation:
     if not _EXPECTS_ERRORS.search(source):
         listener.note_swallowed()
     onnx_hooks.note_new_files(ledger, folder, script["files"])
-    handed, left_out = ledger.handed() if script["lift"] else ([], 0)
+    handed, left_out = ledger.handed() if script["lift"] and not job["timed"] else ([], 0)
     found = telling(listener.incidents, bool(listener.watch and listener.watch.has_run))
     if found and (seen["ending"] == "returned" or found.raised["origin"] == "tvm"):
         seen = {"ending": "raised", "raised": found.raised, "stage": found.stage}
@@ -145,7 +145,7 @@ def captured_module(script: Script, source: str) -> Any:
     module, code = _prepare(script, source, listener)
     captures = Captures(stop_at)
     try:
-        with stand_in.instead_of_tvm(Ledger(), None):
+        with instead_of_tvm(Ledger(), None):
             _run(module, code, source, listener)
     except _Found as found:
         return found.args[0]
@@ -169,11 +169,7 @@ def _run(module: ModuleType, code: Any, source: str, listener: _Listener) -> Non
         surround("pytest:main", lambda *_, **__: 0)
     if "unittest" in source:
         surround("unittest:main", lambda *_, **__: None)
-    try:
-        exec(code, vars(module))
-    except SystemExit as leaving:
-        if leaving.code:
-            raise
+    run_module(module, code)
     defined = uncalled_tests.defined_in(module)
     if defined - listener.tests:
         uncalled_tests.run(module, defined - listener.tests, failed)
@@ -197,8 +193,7 @@ def furnish(script: Script) -> None:
 
 def _prepare(script: Script, source: str, listener: _Listener) -> tuple[ModuleType, Any]:
     furnish(script)
-    path = write_source(script["name"], source)
-    sys.argv = [path]
+    module = main_module(script["name"], source)
     # Every build gets the same draws, so that what they print can be compared.
     random.seed(0)
     np.random.seed(0)
@@ -207,6 +202,4 @@ def _prepare(script: Script, source: str, listener: _Listener) -> tuple[ModuleTy
 
         torch_routes.torch.manual_seed(0)
     setattr(builtins, rewriting.LISTENER, listener)
-    module = sys.modules["__main__"] = ModuleType("__main__")
-    module.__file__ = path
-    return module, rewriting.compile_watched(source, path)
+    return module, rewriting.compile_watched(source, str(module.__file__))

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from tvm_matrix.model import FAILURES, HOST_TARGET, CaseInfo, Lane, Outcome
+from tvm_matrix.model import FAILURES, HOST_TARGET, SUITES, CaseInfo, Lane, Outcome
 from tvm_matrix.render.site.scopes import POOLED, Scope
 from tvm_matrix.render.site.summary import Headline, Summary
 from tvm_matrix.render.site.table import Table
 
 # Every program in it is a mistake, so that every build owes a message for each.
-GRADED_SUITE = "diagnostics"
+(GRADED_SUITE,) = (name for name, traits in SUITES.items() if traits.scored_by == "grades")
 
 
 class Lead(NamedTuple):

@@ -1,6 +1,5 @@
 """Divides cases into the sets over which a score means something."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +7,6 @@ from tvm_matrix.model import CaseInfo
 
 POOLED = "*"
 _CONSTANT = "+const"
-_EDITION_IN_ID = re.compile(r"conformance/(\d+\.\d+)/")
 
 
 class Scope(NamedTuple):
@@ -22,8 +20,8 @@ def divide(cases: Sequence[CaseInfo]) -> list[Scope]:
     scopes: dict[str, Scope] = {}
     poolable: dict[str, Scope] = {}
     for row, case in enumerate(cases):
-        in_id = _EDITION_IN_ID.match(case.id)
-        edition = case.edition or (in_id and in_id[1])
+        in_id = (name for name in case.suite_traits.editions if case.id.startswith(f"{case.suite}/{name}/"))
+        edition = case.edition or next(in_id, None)
         name, label = (f"{case.suite}/{edition}", f"{case.suite} {edition}") if edition else (case.suite,) * 2
         constant = case.id.endswith(_CONSTANT)
         if constant:

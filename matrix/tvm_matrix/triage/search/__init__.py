@@ -1,1 +1,1 @@
-"""Searches by running the subject, or parts of it: for the node, the release, the commit or a way round."""
+"""This package searches by running cases: for the node, the release, the commit or a way round."""

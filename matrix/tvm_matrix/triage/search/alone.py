@@ -6,21 +6,21 @@ import onnx
 
 from tvm_matrix.onnx_tools.cutting import FEEDS, MAX_TRACED_BYTES, Cutter
 from tvm_matrix.onnx_tools.graphs import Arrays, Specimen
-from tvm_matrix.triage.search.trials import Bench
+from tvm_matrix.triage.search.failure import Failure, diverging_outputs
 
 _MAX_AT_ONCE = 200
 
 
-def first_wrong_alone(bench: Bench, cutter: Cutter, nodes: Sequence[int]) -> int | None:
+def first_wrong_alone(failure: Failure, cutter: Cutter, nodes: Sequence[int]) -> int | None:
     """Many are compiled side by side in one model, since a compilation has a price of its own."""
     # TVM treats arithmetic on shapes apart, and would not know it for that once its operands are constants.
     of_data = [index for index in nodes if not cutter.varying.isdisjoint(cutter.graph.node[index].output)]
-    found = (_first_wrong(bench, cutter, batch) for batch in _batches(cutter, of_data))
+    found = (_first_wrong(failure, cutter, batch) for batch in _batches(cutter, of_data))
     return next((index for index in found if index is not None), None)
 
 
-def is_wrong_alone(bench: Bench, cutter: Cutter, index: int) -> bool:
-    return any(bench.run(cutter.cut([index], feed=feed)).cell.mismatch for feed in FEEDS)
+def is_wrong_alone(failure: Failure, cutter: Cutter, index: int) -> bool:
+    return any(failure.run(cutter.cut([index], feed=feed)).cell.mismatch for feed in FEEDS)
 
 
 def _batches(cutter: Cutter, nodes: Sequence[int]) -> Iterator[list[int]]:
@@ -36,11 +36,11 @@ def _batches(cutter: Cutter, nodes: Sequence[int]) -> Iterator[list[int]]:
     yield from filter(None, [batch])
 
 
-def _first_wrong(bench: Bench, cutter: Cutter, nodes: list[int]) -> int | None:
+def _first_wrong(failure: Failure, cutter: Cutter, nodes: list[int]) -> int | None:
     cutter.fetch(name for index in nodes for name in (*cutter.reads[index], *cutter.graph.node[index].output))
     parts = [cutter.cut([index], feed="concrete") for index in nodes]
-    trial = bench.run(_side_by_side(parts))
-    wrong = bench.diverging_outputs(trial) if trial.cell.mismatch else {}
+    trial = failure.run(_side_by_side(parts))
+    wrong = diverging_outputs(trial) if trial.cell.mismatch else {}
     if trial.cell.outcome == "pass" or len(nodes) == 1:
         return nodes[0] if wrong else None
     if wrong and "count" not in wrong.values():
@@ -48,7 +48,7 @@ def _first_wrong(bench: Bench, cutter: Cutter, nodes: list[int]) -> int | None:
         return owners[min(wrong)]
     # One of them cannot run like this, or leaves out an output.
     halves = nodes[: len(nodes) // 2], nodes[len(nodes) // 2 :]
-    found = (_first_wrong(bench, cutter, half) for half in halves)
+    found = (_first_wrong(failure, cutter, half) for half in halves)
     return next((index for index in found if index is not None), None)
 
 

@@ -5,8 +5,9 @@ from functools import cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from tvm_matrix.catalog.builds import catalog, release_order
 from tvm_matrix.model import STAGES, BuildInfo, Cell
-from tvm_matrix.triage.search.trials import is_failure
+from tvm_matrix.triage.search.bench import has_verdict, is_failure
 
 
 class Step(NamedTuple):
@@ -23,10 +24,6 @@ class Transition(NamedTuple):
     after: Step
     # Those between, none of which could be put on either side.
     skipped: tuple[Step, ...] = ()
-
-
-def has_verdict(cell: Cell) -> bool:
-    return is_failure(cell) or cell.outcome in ("pass", "compiled")
 
 
 def alike(one: Cell, other: Cell) -> bool:
@@ -105,3 +102,16 @@ def _follow(old: int, new: int, step: Callable[[int], Step]) -> Transition:
 
 def _stage(cell: Cell) -> int:
     return STAGES.index(cell.stage or "import")
+
+
+def releases_between(older: BuildInfo, newer: BuildInfo) -> list[str]:
+    if not (older.release and newer.release):
+        return []
+    low, high = release_order(older)[0], release_order(newer)[0]
+    inside = (build.release for build in catalog().values() if low < release_order(build)[0] < high)
+    return list(dict.fromkeys(filter(None, inside)))
+
+
+def pins_the_release(older: BuildInfo, newer: BuildInfo) -> bool:
+    """Whether a difference between these two builds is a change in `newer` itself."""
+    return "third-party" not in (older.kind, newer.kind) and not releases_between(older, newer)

@@ -22,7 +22,6 @@ from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
-from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.triage.search.bisection import Step, Transition, find_changes
 from tvm_matrix.triage.search.checkout import Checkout, outside_git
 
@@ -40,7 +39,7 @@ class Recipe(NamedTuple):
 
 class _Measured(Frozen):
     build: BuildInfo
-    # One for each line.
+    # One for each lane.
     observations: tuple[Observation, ...]
 
 
@@ -49,13 +48,13 @@ class CommitSearch:
     history: Checkout
     recipe: Recipe
     case: Case
-    lines: Sequence[Lane]
+    lanes: Sequence[Lane]
     settings: Settings
     progress: Progress
-    # The output folder, which receives the build command's logs.
-    out: Path
+    # Opens the log of a build, given the build's id.
+    log_of: Callable[[str], contextlib.AbstractContextManager[BinaryIO]]
     # Adds to a script's case what the models of a run should return.
-    expecting: Callable[[Case, ScriptRun], Case] | None = None
+    expecting: Callable[[Case, ScriptRun], Case]
 
     def __post_init__(self) -> None:
         self._folder = cache_folder() / "bisections" / digest(self.history.root)[:12]
@@ -66,7 +65,7 @@ class CommitSearch:
             dockerfile.read_text(errors="replace") if dockerfile and dockerfile.is_file() else "",
         )
         # What an unfinished search has measured. It goes at the end: the next may have a mended recipe.
-        self._journal = self._folder / digest(self.case.info.digest, self.lines, recipe, limits)
+        self._journal = self._folder / digest(self.case.info.digest, self.lanes, recipe, limits)
         self._measured: dict[str, _Measured] = {}
 
     def run(self, old: str, new: str) -> dict[Lane, Transition]:
@@ -78,7 +77,7 @@ class CommitSearch:
         if len(tips) == 2:
             self.progress.say(f"Starting from the merge base, {self.history.title(base)}.")
         with self._locked():
-            changes = {line: self._search(line, base, tips) for line in self.lines}
+            changes = {lane: self._search(lane, base, tips) for lane in self.lanes}
             for entry in self._journal.glob("*.json"):
                 entry.unlink()
         return changes
@@ -90,33 +89,33 @@ class CommitSearch:
             cases={name: self.case.info},
             expectations={name: self.case.expectation},
             observations={
-                CellKey(name, measured.build.id, *line): observation.without_models()
+                CellKey(name, measured.build.id, *lane): observation.without_models()
                 for measured in self._measured.values()
-                for line, observation in zip(self.lines, measured.observations, strict=True)
+                for lane, observation in zip(self.lanes, measured.observations, strict=True)
             },
         )
 
-    def _search(self, line: Lane, base: str, tips: list[str]) -> Transition:
-        change = self._along(line, self.history.chain(base, tips[0]))
+    def _search(self, lane: Lane, base: str, tips: list[str]) -> Transition:
+        change = self._along(lane, self.history.chain(base, tips[0]))
         if change.kind == "none" and len(tips) == 2:
-            on_branch = self._along(line, self.history.chain(base, tips[1]))
+            on_branch = self._along(lane, self.history.chain(base, tips[1]))
             if on_branch.kind in ("began", "fixed"):
                 self.progress.say(
-                    f"{line}: the ends differ by a commit on the branch of --old, which --new lacks."
+                    f"{lane}: the ends differ by a commit on the branch of --old, which --new lacks."
                 )
                 return on_branch
         return change
 
-    def _along(self, line: Lane, commits: list[str]) -> Transition:
-        return find_changes(len(commits), lambda index: self._step(commits[index], line), costly=True)[0]
+    def _along(self, lane: Lane, commits: list[str]) -> Transition:
+        return find_changes(len(commits), lambda index: self._step(commits[index], lane), costly=True)[0]
 
-    def _step(self, commit: str, line: Lane) -> Step:
+    def _step(self, commit: str, lane: Lane) -> Step:
         if commit not in self._measured:
             self._measured[commit] = self._remembered(commit) or self._measure(commit)
         build, observations = self._measured[commit].build, self._measured[commit].observations
-        key = CellKey(self.case.info.id, build.id, *line)
-        observation = observations[self.lines.index(line)]
-        if self.expecting and observation.script:
+        key = CellKey(self.case.info.id, build.id, *lane)
+        observation = observations[self.lanes.index(lane)]
+        if observation.script:
             self.case = self.expecting(self.case, observation.script)
         return Step(build, judge_cell(key, self.case.info, self.case.expectation, build, observation))
 
@@ -131,7 +130,7 @@ class CommitSearch:
     def _measure(self, commit: str) -> _Measured:
         title, name = self.history.title(commit), self.history.build_id(commit)
         self.progress.say(f"Building {title}.")
-        tasks = [Task(self.case, name, *line) for line in self.lines]
+        tasks = [Task(self.case, name, *lane) for lane in self.lanes]
         try:
             build = (
                 self._by_command(commit, name) if self.recipe.command else self._by_dockerfile(commit, name)
@@ -162,8 +161,8 @@ class CommitSearch:
 
     def _by_command(self, commit: str, name: str) -> Build:
         assert self.recipe.command and self.recipe.python
-        clone, log = self._check_out(commit), self.out / "logs" / f"{name}.log"
-        with self._logging_to(log) as output:
+        clone = self._check_out(commit)
+        with self.log_of(name) as output:
             process = subprocess.Popen(
                 self.recipe.command,
                 shell=True,
@@ -181,24 +180,11 @@ class CommitSearch:
                 raise
         python = clone / self.recipe.python
         if status:
-            raise Unavailable(f"The build command failed with status {status}. See {log}.")
+            raise Unavailable(f"The build command failed with status {status}. See {output.name}.")
         if python.is_dir() or not os.access(python, os.X_OK):
-            raise Unavailable(f"The build command left no program at {python}. See {log}.")
+            raise Unavailable(f"The build command left no program at {python}. See {output.name}.")
         env = {"PYTHONPATH": str(clone / self.recipe.pythonpath)} if self.recipe.pythonpath else {}
         return Build(id=name, install=python, env=env)
-
-    @contextlib.contextmanager
-    def _logging_to(self, log: Path) -> Iterator[BinaryIO]:
-        """The log grows under its own name, so that a long build can be followed."""
-        name = log.relative_to(self.out).as_posix()
-        with writing_to(self.out, "log") as folder:
-            folder.write_text(name, "")
-        try:
-            with log.open("ab") as output:
-                yield output
-        finally:
-            with writing_to(self.out, "log") as folder:
-                folder.adopt([name])
 
     def _check_out(self, commit: str) -> Path:
         self.history.check_out(commit, self._folder / "checkout")

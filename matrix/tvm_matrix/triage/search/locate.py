@@ -1,18 +1,31 @@
 """Finds the nodes behind a failure by running parts of the model."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Cell
 from tvm_matrix.onnx_tools.cutting import Cutter
-from tvm_matrix.onnx_tools.graphs import operators_within, producers, upstream, working_nodes
+from tvm_matrix.onnx_tools.graphs import describe_node, operators_within, producers, upstream, working_nodes
 from tvm_matrix.onnx_tools.oracle import ask
+from tvm_matrix.programs.onnx.shrinking import as_valid_as
+from tvm_matrix.programs.subject import Subject
+from tvm_matrix.runner.schedule import OutOfTime
 from tvm_matrix.triage.search.alone import first_wrong_alone, is_wrong_alone
-from tvm_matrix.triage.search.trials import Bench, Trial, is_failure
+from tvm_matrix.triage.search.bench import Bench, Trial, is_failure
+from tvm_matrix.triage.search.failure import Failure, diverging_outputs, fails_alike
 
 _MISSING = re.compile(r"operators are not supported for frontend ONNX: ([\w, .]+)")
 _CONVERTING = re.compile(r"^Error converting operator (\w+),", re.MULTILINE)
+
+
+_WORDS = {
+    "alone": "the first node to diverge is {}, which is wrong on the oracle's own inputs",
+    "together": "the values first go wrong at node {}, which is right alone; `reduce` finds the others",
+    "earlier": "the first node to go wrong is {}; the error comes later, from its wrong result",
+    "fails": "the failure begins with node {}",
+}
 
 
 class Blocker(NamedTuple):
@@ -30,84 +43,123 @@ class Fault(NamedTuple):
     how: Literal["alone", "together", "earlier", "fails"]
 
 
-def culprit(bench: Bench, cutter: Cutter) -> int | None:
-    """The first node whose output diverges, or the first with which the model fails as it does."""
-    found = locate_fault(bench, cutter, look_earlier=False)
-    return None if found is None else found.node
+def find_nodes(bench: Bench, subject: Subject, trials: Sequence[Trial]) -> list[tuple[Cell, str]]:
+    """Says what was found on each failing cell. The newest come first, in case the time runs out."""
+    cutters: dict[int, Cutter] = {}
+    found: list[tuple[Cell, str]] = []
+    for trial in reversed(trials):
+        if is_failure(trial.cell):
+            failure = Failure(bench, subject, trial)
+            specimen = failure.subject.specimen
+            assert specimen
+            cutter = cutters.setdefault(id(specimen), Cutter(bench.oracle, specimen))
+            found += [(trial.cell, text) for text in _examine(failure, cutter)]
+    return found
 
 
-def locate_fault(bench: Bench, cutter: Cutter, look_earlier: bool = True) -> Fault | None:
-    nodes, failure = working_nodes(cutter.graph), bench.failure
+def _examine(failure: Failure, cutter: Cutter) -> Iterator[str]:
+    cell, nodes = failure.trial.cell, cutter.graph.node
+    unsupported: set[str] = set()
+    try:
+        if cell.stage == "import" and not failure.trial.case.info.invalid:
+            for number, blocker in enumerate(import_blockers(failure, cutter)):
+                if blocker.cell.outcome == "unsupported":
+                    form = "" if blocker.node is None else " (as used here)"
+                    unsupported.update(name + form for name in blocker.operators)
+                if blocker.node is not None and number:
+                    later = describe_node(nodes[blocker.node])
+                    yield f"it is also blocked by node {later}: {blocker.cell.message}"
+                elif blocker.node is not None:
+                    earlier = wrong_before(failure, cutter, blocker.node) if cell.outcome == "error" else None
+                    words = _WORDS["earlier"] if earlier is not None else "the import is blocked by node {}"
+                    yield words.format(describe_node(nodes[blocker.node if earlier is None else earlier]))
+                elif not number:
+                    first = (node for node in nodes if node.op_type in blocker.operators)
+                    if (node := next(first, None)) is not None:
+                        yield f"the import is blocked by node {describe_node(node)}"
+        elif cell.outcome != "timeout" and (fault := locate_fault(failure, cutter, look_earlier=True)):
+            accepted = cell.outcome == "wrong" and not cell.mismatch
+            words = "the invalid node is {}" if accepted else _WORDS[fault.how]
+            yield words.format(describe_node(nodes[fault.node]))
+    except BadInput as error:
+        yield f"the search for nodes at fault stopped: {error}"
+    except OutOfTime:
+        yield "the search for nodes at fault ran out of time; raise --budget"
+    if unsupported:
+        yield f"unsupported operators: {', '.join(sorted(unsupported))}"
+
+
+def locate_fault(failure: Failure, cutter: Cutter, look_earlier: bool) -> Fault | None:
+    nodes, trial = working_nodes(cutter.graph), failure.trial
     if not nodes:
         return None
-    if wrong := bench.diverging_outputs(failure):
+    if wrong := diverging_outputs(trial):
         if "count" not in wrong.values():
             outputs = [cutter.specimen.outputs[index] for index in wrong]
             nodes = sorted(set(upstream(cutter.graph, outputs)) & set(nodes)) or nodes
-        return _wrong_node(bench, cutter, nodes, failure)
+        return _wrong_node(failure, cutter, nodes, trial)
 
     def fails_up_to(last: int) -> bool:
         part = cutter.cut(range(last + 1))
         # Whether TVM accepts an invalid program is the one failure that only the oracle can tell.
-        return (
-            bench.reproduces(part)
-            if failure.cell.outcome == "wrong"
-            else bench.is_same(bench.attempt(part), failure)
-        )
+        if trial.cell.outcome != "wrong":
+            return fails_alike(failure.attempt(part), trial)
+        as_valid = as_valid_as(failure.bench.oracle, failure.subject, part)
+        return as_valid is not None and failure.recurs_in(as_valid.case)
 
-    index = _first_failing(cutter, nodes, failure, fails_up_to)
-    earlier = wrong_before(bench, cutter, index) if look_earlier else None
+    index = _first_failing(cutter, nodes, trial, fails_up_to)
+    earlier = wrong_before(failure, cutter, index) if look_earlier else None
     return Fault(index, "fails") if earlier is None else Fault(earlier, "earlier")
 
 
-def wrong_before(bench: Bench, cutter: Cutter, index: int) -> int | None:
+def wrong_before(failure: Failure, cutter: Cutter, index: int) -> int | None:
     """A node that gives this failing one a wrong operand, where this one does not fail on right ones."""
     before = sorted(set(upstream(cutter.graph, cutter.reads[index])) & set(working_nodes(cutter.graph)))
-    if not before or bench.failure.case.info.invalid:
+    if not before or failure.trial.case.info.invalid:
         return None
     alone = cutter.cut([index])
     # A node whose operand cannot be fed, as a sequence cannot, is never really alone.
-    if len(working_nodes(alone.model.graph)) == 1 and bench.is_same(bench.attempt(alone), bench.failure):
+    if len(working_nodes(alone.model.graph)) == 1 and fails_alike(failure.attempt(alone), failure.trial):
         return None
     operands = [name for name in cutter.results_of(before) if name in cutter.reads[index]]
-    trial = bench.run(cutter.cut(before, operands))
+    trial = failure.run(cutter.cut(before, operands))
     if not trial.cell.mismatch:
         return None
-    found = _wrong_node(bench, cutter, before, trial)
+    found = _wrong_node(failure, cutter, before, trial)
     return found.node if found.how == "alone" else None
 
 
-def _wrong_node(bench: Bench, cutter: Cutter, nodes: list[int], trial: Trial) -> Fault:
+def _wrong_node(failure: Failure, cutter: Cutter, nodes: list[int], trial: Trial) -> Fault:
     """`trial` shows that these nodes give a wrong output."""
     if len(nodes) == 1:
         return Fault(nodes[0], "alone")
-    if (index := first_wrong_alone(bench, cutter, nodes)) is not None:
+    if (index := first_wrong_alone(failure, cutter, nodes)) is not None:
         return Fault(index, "alone")
 
     def wrong_up_to(last: int) -> bool:
-        return bool(bench.run(cutter.cut([index for index in nodes if index <= last])).cell.mismatch)
+        return bool(failure.run(cutter.cut([index for index in nodes if index <= last])).cell.mismatch)
 
     index = _first_failing(cutter, nodes, trial, wrong_up_to)
-    return Fault(index, "alone" if is_wrong_alone(bench, cutter, index) else "together")
+    return Fault(index, "alone" if is_wrong_alone(failure, cutter, index) else "together")
 
 
-def import_blockers(bench: Bench, cutter: Cutter) -> Iterator[Blocker]:
+def import_blockers(failure: Failure, cutter: Cutter) -> Iterator[Blocker]:
     """Everything that stops the import. Each is cut out in turn, so that the next can show."""
-    graph, trial = cutter.graph, bench.failure
+    graph, trial = cutter.graph, failure.trial
     nodes, working = list(range(cutter.specimen.size)), set(working_nodes(graph))
 
-    def fails_alike(last: int) -> bool:
-        return bench.is_same(bench.attempt(cutter.cut([index for index in nodes if index <= last])), trial)
+    def stops_alike(last: int) -> bool:
+        return fails_alike(failure.attempt(cutter.cut([index for index in nodes if index <= last])), trial)
 
     while working.intersection(nodes):
         if missing := _missing_operators(trial):
             yield Blocker(trial.cell, None, tuple(sorted(missing)))
             gone = {index for index in nodes if missing & operators_within(graph.node[index])}
         else:
-            index = _first_failing(cutter, sorted(working.intersection(nodes)), trial, fails_alike)
+            index = _first_failing(cutter, sorted(working.intersection(nodes)), trial, stops_alike)
             node = graph.node[index]
             yield Blocker(trial.cell, index, (node.op_type,))
-            # Its twins would most likely tell the same story, at the cost of a search each.
+            # Nodes like it would most likely fail alike, at the cost of a search each.
             gone = {
                 other
                 for other in nodes
@@ -117,9 +169,9 @@ def import_blockers(bench: Bench, cutter: Cutter) -> Iterator[Blocker]:
         nodes = _without_dependents(cutter, nodes)
         if not gone or working.isdisjoint(nodes):
             return
-        trial = bench.attempt(part := cutter.cut(nodes))
+        trial = failure.attempt(part := cutter.cut(nodes))
         # What was fed in place of a removed node may have made the rest invalid.
-        if not is_failure(trial.cell) or ask(bench.helper, part).status == "invalid":
+        if not is_failure(trial.cell) or ask(failure.bench.oracle, part).status == "invalid":
             return
 
 

@@ -1,7 +1,6 @@
 """Tries NaN, infinities and extreme values where a model passes. ONNX leaves much open, so it is no cell."""
 
 import contextlib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,38 +11,33 @@ from numpy.typing import NDArray
 from tvm_matrix.errors import BadInput
 from tvm_matrix.judge.numeric import EPSILON
 from tvm_matrix.judge.outcome import decide
-from tvm_matrix.model import Case, Lane
+from tvm_matrix.model import Case, Cell
 from tvm_matrix.onnx_tools.allowed_values import is_setting
 from tvm_matrix.onnx_tools.graphs import Specimen
 from tvm_matrix.onnx_tools.isolated import Isolated
-from tvm_matrix.onnx_tools.opsets import with_least_opset
 from tvm_matrix.onnx_tools.oracle import ask
-from tvm_matrix.runner.lab import Lab
-from tvm_matrix.runner.plan import Task
-from tvm_matrix.triage.search.findings import Blame
-from tvm_matrix.triage.search.trials import Budget, OutOfTime, Trial, is_failure, one_draw, run_tasks
-from tvm_matrix.triage.subject.loading import Subject, case_of
+from tvm_matrix.programs.onnx.loading import case_like
+from tvm_matrix.programs.subject import Subject
+from tvm_matrix.runner.schedule import OutOfTime
+from tvm_matrix.triage.search.bench import Bench, Trial, is_failure
+from tvm_matrix.triage.search.failure import one_draw
 
 _KINDS = ("NaN", "infinities", "extreme values")
 
 
-def try_special_values(
-    lab: Lab, helper: Isolated, subject: Subject, trials: Sequence[Trial], budget: Budget
-) -> list[Blame]:
+def try_special_values(bench: Bench, subject: Subject, trials: Sequence[Trial]) -> list[tuple[Cell, str]]:
     passed = [trial for trial in trials if trial.cell.outcome == "pass" and not trial.case.info.invalid]
-    if not (passed and subject.specimen) or not (made := _case(helper, subject, subject.specimen)):
+    if not (passed and subject.specimen) or not (made := _case(bench.oracle, subject, subject.specimen)):
         return []
     kinds, case = made
-    seen: defaultdict[tuple[Lane, str], list[str]] = defaultdict(list)
+    found: list[tuple[Cell, str]] = []
     for trial in reversed(passed):
         texts = [f"{_listed(kinds)} among the inputs were not tried; raise --budget"]
-        if budget.allows(sum(trial.cell.seconds.values())):
+        if sum(trial.cell.seconds.values()) < bench.seconds_left:
             with contextlib.suppress(OutOfTime):
-                task = Task(case, trial.cell.build, *trial.cell.lane)
-                texts = list(_remarks(kinds, run_tasks(lab, [task])[0]))
-        for text in texts:
-            seen[trial.cell.lane, text].insert(0, trial.cell.build)
-    return [Blame(lane, tuple(builds), text) for (lane, text), builds in seen.items()]
+                texts = list(_remarks(kinds, bench.run([trial.task(case)])[0]))
+        found += [(trial.cell, text) for text in texts]
+    return found
 
 
 def _case(helper: Isolated, subject: Subject, specimen: Specimen) -> tuple[list[str], Case] | None:
@@ -68,8 +62,7 @@ def _case(helper: Isolated, subject: Subject, specimen: Specimen) -> tuple[list[
     if not draws:
         return None
     first, *further = draws.values()
-    case = case_of(helper, subject.case.info.id, subject.table, *first, further)
-    return list(draws), with_least_opset(case, subject.case.program.least_opset)
+    return list(draws), case_like(helper, subject, *first, further)
 
 
 def _with(kind: str, array: NDArray[Any]) -> NDArray[Any]:

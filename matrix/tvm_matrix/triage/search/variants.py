@@ -1,6 +1,7 @@
-"""Rewrites of a model that should compute the same, and may avoid a failure."""
+"""A variant is a rewrite of a model that should compute the same, and may avoid a failure."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import onnx
 from tvm_matrix.files import cache_folder
 from tvm_matrix.judge.outputs import tolerances
 from tvm_matrix.judge.readings import draw_mismatches
-from tvm_matrix.model import Case
+from tvm_matrix.model import Case, Cell, Lane, Outcome
 from tvm_matrix.onnx_tools.allowed_values import is_setting
 from tvm_matrix.onnx_tools.graphs import (
     Specimen,
@@ -23,7 +24,11 @@ from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
 from tvm_matrix.onnx_tools.onnx_models import all_nodes, fed_inputs, load_detached, with_constants
 from tvm_matrix.onnx_tools.opsets import convert_opset, for_older_builds
 from tvm_matrix.onnx_tools.oracle import ask
-from tvm_matrix.triage.subject.loading import Subject, case_of
+from tvm_matrix.programs.onnx.loading import case_of
+from tvm_matrix.programs.subject import Subject
+from tvm_matrix.runner.schedule import OutOfTime
+from tvm_matrix.triage.search.bench import Bench, Trial, is_failure
+from tvm_matrix.triage.search.failure import on_its_draw
 
 # Where many operators changed: axes became inputs in 13 and 18.
 _OPSETS = (11, 13, 18)
@@ -37,6 +42,61 @@ class Variant(NamedTuple):
     description: str
     specimen: Specimen
     case: Case
+
+
+class Workaround(NamedTuple):
+    lane: Lane
+    builds: tuple[str, ...]
+    variant: Variant
+    # Or "compiled", or "not-run" where it ran and no oracle could judge it.
+    outcome: Outcome = "pass"
+
+
+class Attempts(NamedTuple):
+    workarounds: list[Workaround]
+    # The variants that ran on every failing cell, by their descriptions.
+    tried: list[str]
+    out_of_time: bool = False
+
+
+def try_variants(bench: Bench, subject: Subject, trials: Sequence[Trial]) -> Attempts:
+    failing = [trial for trial in trials if is_failure(trial.cell)]
+    attempts = Attempts([], [])
+    # A setting is frozen at the value that failed.
+    telling = on_its_draw(subject, failing[-1])[0]
+    others = [
+        own
+        for own in (subject.specimen, *(draw for draw, _ in subject.further))
+        if own and own is not telling.specimen
+    ]
+    try:
+        for variant in variants_of(bench.oracle, telling, others):
+            bench.check_time()
+            worked = defaultdict(list)
+            left = [trial for trial in failing if not _a_part_works(variant, trial.cell, attempts)]
+            for trial in bench.run([one.task(variant.case) for one in left]):
+                cell = trial.cell
+                unjudged = cell.has_reason("no-oracle") and trial.observation.ending == "returned"
+                if cell.outcome in ("pass", "compiled") or unjudged:
+                    worked[cell.lane, cell.outcome].append(cell.build)
+            attempts.tried.append(variant.description)
+            attempts.workarounds.extend(
+                Workaround(lane, tuple(builds), variant, outcome)
+                for (lane, outcome), builds in worked.items()
+            )
+    except OutOfTime:
+        return attempts._replace(out_of_time=True)
+    return attempts
+
+
+def _a_part_works(variant: Variant, cell: Cell, attempts: Attempts) -> bool:
+    """Two rewrites together are of no interest where one of them is enough."""
+    return any(
+        known.variant.name in variant.name.split("-")
+        and known.lane == cell.lane
+        and cell.build in known.builds
+        for known in attempts.workarounds
+    )
 
 
 def variants_of(

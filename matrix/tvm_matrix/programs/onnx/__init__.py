@@ -1,0 +1,1 @@
+"""This package holds what is done with a program that is an ONNX model."""

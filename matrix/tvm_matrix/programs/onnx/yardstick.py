@@ -1,0 +1,47 @@
+"""This module times onnxruntime on a case's model. It can crash, so call this through `Isolated`."""
+
+import base64
+import runpy
+from functools import cache
+from typing import Any
+
+import onnxruntime
+
+from tvm_matrix.files import PACKAGE
+from tvm_matrix.model import Metrics, OnnxProgram, Tensor, Value
+from tvm_matrix.onnx_tools.runtimes import WEIGHTS_FOLDER, OracleRefused
+from tvm_matrix.store import weights
+from tvm_matrix.values import to_array
+
+
+def time_onnxruntime(program: OnnxProgram, threads: int) -> tuple[str, Metrics]:
+    """One round, with its rewriting switched on, as its users have it."""
+    stopwatch, options = _stopwatch(), onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = threads
+    if program.weights:
+        options.add_session_config_entry(WEIGHTS_FOLDER, str(weights.folder()))
+    inputs = {entry.name: _as_input(entry.value) for entry in program.inputs}
+    memory, model = stopwatch["MemoryGauge"](), base64.b64decode(program.model)
+    clock, started = "cpu" if threads == 1 else "wall", stopwatch["cpu_seconds"]()
+    try:
+        session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        compile_s = stopwatch["cpu_seconds"]() - started
+        session.run(None, inputs)
+        latency = stopwatch["latency_ms"](lambda: session.run(None, inputs), clock)
+    except Exception as error:
+        raise OracleRefused(f"onnxruntime refuses it: {str(error).strip()}") from error
+    metrics = Metrics(latency_ms=latency, compile_s=compile_s, peak_mib=memory.peak_mib())
+    return f"onnxruntime {onnxruntime.__version__}", metrics
+
+
+def _as_input(value: Value) -> Any:
+    if isinstance(value, Tensor):
+        return to_array(value)
+    return None if value is None else [_as_input(item) for item in value]
+
+
+@cache
+def _stopwatch() -> dict[str, Any]:
+    """The very code that times TVM. The host imports nothing of the probe, so it is run as a file."""
+    return runpy.run_path(str(PACKAGE / "probe" / "stopwatch.py"))

@@ -1,0 +1,87 @@
+"""A file that is brought to `try`, `bisect` or `reduce` is loaded as a subject for each of its cases."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tvm_matrix.model import FRONTENDS, Case, Frontend, ProgramKind
+from tvm_matrix.onnx_tools.graphs import Specimen
+from tvm_matrix.onnx_tools.oracle import Answer
+from tvm_matrix.programs.case_file import CaseFile
+
+
+class Brought(NamedTuple):
+    """A file that holds one program, with what the user said of it."""
+
+    kind: ProgramKind
+    path: Path
+    # What the user would call it, and the argument that brings it again.
+    title: str
+    argument: Path
+    # Names its case.
+    name: str
+    # Holds the files that may go with it.
+    folder: Path
+    # It came in an archive, all of whose files go with it.
+    packed: bool = False
+    # The test of ONNX's that it was written from.
+    test: Case | None = None
+    # The inputs that came with it, as they do with ONNX's tests.
+    test_inputs: Path | None = None
+    # The options of the same names.
+    inputs: Path | None = None
+    dims: Sequence[str] = ()
+    rtol: float | None = None
+    atol: float | None = None
+    static: bool = False
+    packages: Sequence[str] = ()
+    frontends: Sequence[Frontend] = FRONTENDS
+    # The options are for other files too, so `dims` may name dimensions that this one lacks.
+    among_several: bool = False
+
+    @classmethod
+    def of(cls, kind: ProgramKind, path: Path, origin: Path) -> "Brought":
+        """`origin` is the user's own file, from which `path` was made."""
+        return cls(kind, path, origin.name, origin, case_name(origin), origin.parent)
+
+    @property
+    def case_id(self) -> str:
+        return f"try/{self.name}"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A case, with what is needed to look into its failures."""
+
+    path: Path
+    case: Case
+    table: CaseFile
+    # What the user should know about how it is judged.
+    notes: tuple[str, ...] = ()
+    # Both None for a script, and for a conformance test whose inputs are not all tensors.
+    specimen: Specimen | None = None
+    answer: Answer | None = None
+    # `path` is in a folder that goes when the command ends.
+    temporary: bool = False
+    # The model is the file's with the inputs' shapes declared.
+    static: bool = False
+    # The draws of inputs after the first.
+    further: tuple[tuple[Specimen, Answer], ...] = ()
+
+    def with_info(self, **fields: object) -> "Subject":
+        case = self.case.with_info(**fields)
+        return replace(self, case=case, table=self.table.model_copy(update={"title": case.info.title}))
+
+
+def case_name(path: Path) -> str:
+    # The programs of case folders all have the same name.
+    name = (
+        path.absolute().parent.name if plain_stem(path) in ("model", "script", "module") else plain_stem(path)
+    )
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.") or "file"
+
+
+def plain_stem(path: Path) -> str:
+    return re.sub(r"(?i)(\.(onnx|py|tar|onnxtxt|txt|json))+$", "", path.stem) or path.stem

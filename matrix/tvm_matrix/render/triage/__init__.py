@@ -1,0 +1,1 @@
+"""This package has the sentences and tables of `try`, `bisect` and `reduce`."""

@@ -1,0 +1,1 @@
+"""This package turns the files that the user brought into cases."""

@@ -1,1 +1,0 @@
-"""What `try` and `bisect` say and write."""
