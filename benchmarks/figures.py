@@ -113,7 +113,7 @@ class Figures:
             for build in self.builds:
                 parts = [self.tests(build, frontend, *edition) for edition in EDITIONS]
                 if any(parts):
-                    name = f"`{build}`" + "*" * (build not in self.upstream)
+                    name = f"`{build}`" if build in self.upstream else f"`{build}`*"
                     print("|", " | ".join([name, frontend.title(), *map(score, parts)]), "|")
         cells = (cell for column in self.columns.values() for cell in column.values() if cell.target == "cpu")
         excused = Counter(

@@ -13,13 +13,13 @@ from tempfile import TemporaryDirectory
 
 from uv import find_uv_bin
 
+from tvm_matrix import load
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
 from tvm_matrix.files import PACKAGE
 from tvm_matrix.judge.outcome import decide
 from tvm_matrix.model import Frontend, Observation
 from tvm_matrix.runner.plan import Shard, plan
-from tvm_matrix.store.folder import read_results
 from tvm_matrix.suites.select import select_cases
 
 BUILDS: dict[Frontend, str] = {"relax": "0.27", "relay": "0.19-xtc"}
@@ -112,7 +112,7 @@ def measure(frontend: Frontend, keyword: str, parts: int, fresh_every: int, fold
         seconds |= {"one warm process": limit.result(), "tvm-matrix, one job": one_job}
     seconds["one job, other cores idle"] = drivers.in_tvm_matrix(1)
     seconds["tvm-matrix, two jobs"] = drivers.in_tvm_matrix(2)
-    ours = {cell.case: cell.outcome for cell in read_results(folder).cells}
+    ours = {cell.case: cell.outcome for cell in load(folder).cells}
 
     print(f"\n{frontend.title()} on {BUILDS[frontend]}, {count} cases")
     for name, total in seconds.items():
@@ -131,7 +131,7 @@ def measure_ratio(frontend: Frontend, keyword: str, parts: int, folder: Path) ->
         one_job, limit = drivers.in_tvm_matrix(1), running.result()
     each = f"{1000 * one_job / count:.0f} ms a case against {1000 * limit / count:.0f}"
     print(f"{frontend.title()}, {count} cases: {each}, {one_job / limit:.2f} times the limit", flush=True)
-    ours = {cell.case: cell.outcome for cell in read_results(folder).cells}
+    ours = {cell.case: cell.outcome for cell in load(folder).cells}
     differing = [
         case.info.id for at, case in enumerate(drivers.cases) if ours[case.info.id] != drivers.outcome(at)
     ]

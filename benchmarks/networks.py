@@ -4,13 +4,13 @@ import argparse
 import dataclasses
 from pathlib import Path
 
+from tvm_matrix.cli.run import archive
 from tvm_matrix.judge.speed_words import amount, conditions, with_spread
 from tvm_matrix.model import Cell, Figure, Metric, Results, Series
 from tvm_matrix.options import RunOptions
 from tvm_matrix.output.report import write_report
 from tvm_matrix.render.terminal import TerminalProgress
-from tvm_matrix.results.archive import add_to_archive
-from tvm_matrix.results.opening import report_of
+from tvm_matrix.results.matrix import matrix_of
 from tvm_matrix.runner.lab import Lab
 
 _RELAY_BUILD = "0.19-xtc"
@@ -26,7 +26,7 @@ def main() -> None:
     relax = given.relax.split(",")
     generic = _measure(given.k, relax, "generic", given.out / "generic")
     if given.archive:
-        add_to_archive(given.archive, [given.out / "generic"], keep_other_installs=True)
+        archive([given.out / "generic"], given.archive, keep_earlier=True)
     native = _measure(given.k, relax[-1:], "native", given.out / "native")
     for case in generic.cases:
         _print_table(case.id, _series_of(generic, case.id), _series_of(native, case.id))
@@ -45,9 +45,9 @@ def _measure(keyword: str, relax: list[str], cpu: str, out: Path) -> Results:
     # Only the verdicts come from the cache.
     settings = dataclasses.replace(options.settings(), use_cache=True)
     with TerminalProgress() as progress, Lab(builds, settings, progress) as lab:
-        report = report_of(lab.record(tasks))
+        report = matrix_of(lab.record(tasks))
     write_report(out, report)
-    return report.results
+    return report.verdicts.results()
 
 
 def _series_of(results: Results, case: str) -> dict[str, Series]:
@@ -57,7 +57,7 @@ def _series_of(results: Results, case: str) -> dict[str, Series]:
 
 
 def _label(cell: Cell, pipeline: str) -> str:
-    return f"{cell.lane}, `{cell.build}`" + ", recommended pipeline" * (pipeline == "recommended")
+    return f"{cell.lane}, `{cell.build}`" + (", recommended pipeline" if pipeline == "recommended" else "")
 
 
 def _print_table(case: str, generic: dict[str, Series], native: dict[str, Series]) -> None:

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import tvm_matrix
-from tvm_matrix.store.folder import read_record
+from tvm_matrix.results.opening import read_record
 
 TARGET_SECONDS, TARGET_RATE = 120, 500
 

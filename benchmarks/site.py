@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.browser import chromium
+from tests.made import matrix_with
 from tvm_matrix.model import (
     FAILURES,
     TARGETS,
@@ -26,10 +27,10 @@ from tvm_matrix.model import (
     Observation,
     Raised,
     Record,
-    Report,
     Results,
 )
 from tvm_matrix.output.report import write_site
+from tvm_matrix.results.matrix import Matrix
 from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.values import to_tensor
 
@@ -62,7 +63,7 @@ _TIME_CLICK = f"""async ([link, shown]) => {{
 }}"""
 
 
-def made_up_report(cells: int, builds: int) -> Report:
+def made_up_report(cells: int, builds: int) -> Matrix:
     """About a quarter of the cells fail, each with a log of about 5 kB of which a tenth is its own."""
     chance = random.Random(0)
     record = Record({}, {}, {}, {})
@@ -96,7 +97,7 @@ def made_up_report(cells: int, builds: int) -> Report:
     results = Results(
         format=1, builds=tuple(record.builds.values()), cases=tuple(record.cases.values()), cells=tuple(made)
     )
-    return Report(results, record)
+    return matrix_with(results, record)
 
 
 def _failure(chance: random.Random, case: CaseInfo, build: str) -> tuple[dict, Observation]:

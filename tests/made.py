@@ -7,13 +7,26 @@ from typer.testing import CliRunner
 
 from tvm_matrix.catalog.selection import select_builds
 from tvm_matrix.cli.app import app
-from tvm_matrix.comparing.comparison import compare, sides_of
+from tvm_matrix.comparing.comparison import compare
+from tvm_matrix.comparing.sides import sides_of
 from tvm_matrix.environments.local import LocalBackend
 from tvm_matrix.errors import MatrixError
 from tvm_matrix.files import digest
-from tvm_matrix.model import BuildInfo, CaseInfo, CellKey, Expectation, Observation, Raised, Record
-from tvm_matrix.results.opening import report_of
-from tvm_matrix.store.folder import write_record
+from tvm_matrix.model import (
+    BuildInfo,
+    CaseInfo,
+    CellKey,
+    ColumnKey,
+    Entry,
+    Expectation,
+    Observation,
+    Raised,
+    Record,
+    Row,
+    as_json,
+)
+from tvm_matrix.output.report import write_observations
+from tvm_matrix.results.matrix import matrix_from, matrix_of
 from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.values import to_tensor
 
@@ -68,14 +81,26 @@ def record(cells, builds=(), cases=(), **fields):
     )
 
 
-def written(write, path, *arguments, **options):
-    """Calls one of the product's writers, which take an opened output folder."""
+def written(write, path, matrix, **options):
+    """Calls one of the product's writers, which take an opened output folder. A record is judged first."""
     with writing_to(path, "run") as folder:
-        return write(folder, *arguments, **options)
+        return write(folder, matrix_of(matrix) if isinstance(matrix, Record) else matrix, **options)
+
+
+def matrix_with(results, record=None):
+    """A matrix with these very verdicts, and with the logs and expectations of the record."""
+    record, entries = record or Record({}, {}, {}, {}), {case.id: {} for case in results.cases}
+    for cell in results.cells:
+        entry = Entry.of(record.observations.get(cell.key))._replace(cell=cell, final=True)
+        entries[cell.case][ColumnKey(*cell.key[1:])] = entry
+    expected = {name: as_json(expectation) for name, expectation in record.expectations.items()}
+    cases = sorted(results.cases, key=lambda case: case.id)
+    rows = (Row(case, expected.get(case.id), entries[case.id]) for case in cases)
+    return matrix_from({build.id: build for build in results.builds}, rows)
 
 
 def saved(folder, *arguments, **fields):
-    written(write_record, folder, record(*arguments, **fields))
+    written(write_observations, folder, record(*arguments, **fields))
     return folder
 
 
@@ -105,7 +130,7 @@ def bare(folder, cells, **header):
 
 
 def compared(made, old="0.25", new="0.26"):
-    sides = sides_of(report_of(made))
+    sides = sides_of(matrix_of(made))
     return compare(sides[old], sides[new])
 
 

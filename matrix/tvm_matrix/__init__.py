@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from tvm_matrix.model import Cell as Cell
     from tvm_matrix.model import Results as Results
     from tvm_matrix.output.try_report import Tried as Tried
+    from tvm_matrix.results.opening import read_record as read_record
     from tvm_matrix.runner.progress import Progress as Progress
-    from tvm_matrix.store.folder import read_record as read_record
 
 # Each name is imported at its first use, because `tvm-matrix --help` imports this package too.
 _NAMES_BY_MODULE = {
@@ -39,7 +39,7 @@ _NAMES_BY_MODULE = {
     "model": ("Cell", "Results"),
     "output.try_report": ("Tried",),
     "runner.progress": ("Progress",),
-    "store.folder": ("read_record",),
+    "results.opening": ("read_record",),
 }
 
 if not TYPE_CHECKING:

@@ -47,11 +47,16 @@ def code_digest(*paths: Path) -> str:
     return digest(*(file.read_bytes() for file in files))
 
 
+def draft_of(path: Path) -> Path:
+    """A hidden name beside `path`, for its content until that is whole."""
+    return path.with_name(f".{path.name}.{uuid4().hex[:8]}.part")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write to a new file that takes the place of `path` only when it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{uuid4().hex[:8]}.part")
+    draft = draft_of(path)
     try:
         with removed_if_stopped(draft):
             with draft.open("xb") as stream:

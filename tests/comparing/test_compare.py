@@ -5,12 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.made import SEEN, bare, build, case, command, compared, outputs, raised, record, saved
+from tvm_matrix.comparing import sides
 from tvm_matrix.comparing.changes import CLAIMS, classify
-from tvm_matrix.comparing.comparison import compare, sides_of
+from tvm_matrix.comparing.comparison import compare
 from tvm_matrix.comparing.notes import release_notes
+from tvm_matrix.comparing.sides import sides_of
 from tvm_matrix.model import FAILURES, OUTCOMES, Caveat, Expectation, Observation
-from tvm_matrix.results import published as recorded
-from tvm_matrix.results.opening import report_of
+from tvm_matrix.results.matrix import matrix_of
 
 # Rows are the old outcome, and columns the new, both in the order of OUTCOMES.
 TABLE = """
@@ -40,7 +41,7 @@ KINDS = {
 
 
 def kinds(comparison):
-    return [change.kind for change in comparison.changes]
+    return [change.kind for change in comparison.every_change()]
 
 
 def test_every_pair_of_outcomes():
@@ -113,7 +114,7 @@ def test_new_changed_and_unrun_cases_are_no_regressions():
         cases=[case("edited", digest="x")],
     )
     new.expectations["stricter"] = Expectation(outputs=outputs(1), rtol=0)
-    comparison = compare(*(sides_of(report_of(made))["0.26"] for made in (old, new)))
+    comparison = compare(*(sides_of(matrix_of(made))["0.26"] for made in (old, new)))
     assert kinds(comparison) == ["changed-case", "unmeasured", "new-case", "changed-case"]
 
 
@@ -121,7 +122,7 @@ def test_relay_is_set_against_relax_once_it_is_gone():
     cells = {"a 0.19 relay": "pass", "a 0.19 relax": "error", "a 0.20 relay": "n/a", "a 0.20 relax": "error"}
     made = record(cells, [build("0.19", frontends=("relay", "relax"))])
     comparison = compared(made, "0.19", "0.20")
-    assert [(str(change.lane), change.kind) for change in comparison.changes] == [
+    assert [(str(change.lane), change.kind) for change in comparison.every_change()] == [
         ("Relax, CPU", "same"),
         ("Relay → Relax, CPU", "regression"),
     ]
@@ -131,7 +132,7 @@ def test_relay_is_set_against_relax_once_it_is_gone():
 def test_runs_of_one_build_on_different_frontends_are_not_crossed():
     both = [build("0.19", frontends=("relay", "relax"))]
     runs = record({"a 0.19 relay": "pass"}, both), record({"a 0.19 relax": "error"}, both)
-    assert set(kinds(compare(*(sides_of(report_of(run))["0.19"] for run in runs)))) == {"unmeasured"}
+    assert set(kinds(compare(*(sides_of(matrix_of(run))["0.19"] for run in runs)))) == {"unmeasured"}
 
 
 def test_the_worst_comes_first_and_one_cause_is_one_group():
@@ -176,9 +177,8 @@ def test_the_command_leaves_the_matrix_alone(tmp_path, monkeypatch):
 
 def test_a_build_that_was_not_run_comes_from_the_published_results(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(recorded, "PUBLISHED", tmp_path / "published")
-    old = build("0.8", measured="2026-01-01", frontends=("relay",))
-    saved(tmp_path / "published", {"a 0.8 relay": "pass"}, [old])
+    old = build("0.8", measured="2026-01-01", frontends=("relay",), recorded=True)
+    monkeypatch.setattr(sides, "published", lambda: matrix_of(record({"a 0.8 relay": "pass"}, [old])))
     saved(tmp_path / "reports/latest", {"a 0.26 relay": "n/a", "a 0.26": "error"})
     text = command("compare", "0.8", "0.26")
     assert "0.8 was not run here: its results were recorded on 2026-01-01" in text

@@ -211,6 +211,7 @@ def test_one_build_that_checks_none_of_its_passes_leaves_the_gate_incomplete(tmp
     baseline, run = bare(tmp_path / "baseline", cells), bare(tmp_path / "run", cells | {"a 0.25": "not-run"})
     text = command("check", run, "--baseline", baseline, status=3)
     assert "No pass of the baseline could be checked on 0.25." in text
+    assert "Passed before, and not run now: a (0.25: Relax on CPU)." in text
 
 
 def test_accept_says_what_it_drops(tmp_path, baseline):

@@ -7,12 +7,12 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from tests.comparing.test_gate import OLD_ONNX
-from tests.made import SEEN, build, record
+from tests.made import SEEN, build, matrix_with, record
 from tvm_matrix.comparing.gate import check, measured_nothing
 from tvm_matrix.comparing.reruns import Reruns
-from tvm_matrix.model import FAILURES, FRONTENDS, TARGETS, Caveat, Report
-from tvm_matrix.results.opening import load_report, report_of
-from tvm_matrix.results.published import PUBLISHED
+from tvm_matrix.model import FAILURES, FRONTENDS, TARGETS, Caveat
+from tvm_matrix.results.matrix import Matrix, matrix_of
+from tvm_matrix.results.published import published
 
 FRONTENDS_OF = {
     "0.15": ("relay",),
@@ -48,7 +48,7 @@ def as_it_can_be(key, seen):
 
 
 def report(cells):
-    return report_of(record(cells, [BUILDS[name] for name in {key[1] for key in cells}]))
+    return matrix_of(record(cells, [BUILDS[name] for name in {key[1] for key in cells}]))
 
 
 def gate(run, baseline):
@@ -58,7 +58,7 @@ def gate(run, baseline):
 @given(cells_of(ANY))
 def test_any_results_pass_against_themselves(cells):
     results = report(cells)
-    assume(not measured_nothing(results.results))
+    assume(not measured_nothing(results.verdicts))
     checked = gate(results, results)
     assert (checked.status, checked.unchecked.total()) == (0, 0)
 
@@ -80,7 +80,8 @@ def test_adding_a_build_to_both_sides_changes_no_other_builds_verdict(baseline, 
     def verdicts(names):
         sides = ({key: seen for key, seen in side.items() if key[1] in names} for side in (run, baseline))
         checked = gate(*map(report, sides))
-        kinds = {(one.new.key, one.kind) for one in checked.changes if one.new.build != added}
+        changes = (change for comparison in checked.comparisons for change in comparison.every_change())
+        kinds = {(one.new.key, one.kind) for one in changes if one.new.build != added}
         return kinds, set(checked.unchecked_builds) - {added}
 
     assert verdicts(BUILDS) == verdicts(BUILDS.keys() - {added})
@@ -88,15 +89,15 @@ def test_adding_a_build_to_both_sides_changes_no_other_builds_verdict(baseline, 
 
 @pytest.mark.tvm
 def test_the_published_results_pass_against_themselves_and_fail_on_each_planted_regression():
-    published = load_report(PUBLISHED, with_logs=False)
-    checked = gate(published, published)
+    baseline = Matrix(published().verdicts)
+    checked = gate(baseline, baseline)
     assert (checked.status, checked.unchecked.total()) == (0, 0)
 
-    chance, cells = random.Random(25), published.results.cells
-    planted = {cell.key for cell in chance.sample([cell for cell in cells if cell.outcome == "pass"], 300)}
-    changed = tuple(
-        cell.model_copy(update={"outcome": chance.choice(sorted(FAILURES))}) if cell.key in planted else cell
-        for cell in cells
-    )
-    run = Report(published.results.model_copy(update={"cells": changed}), published.record)
-    assert {change.new.key for change in gate(run, published).regressions} == planted
+    chance, results = random.Random(25), baseline.verdicts.results()
+    passes = [cell for cell in results.cells if cell.outcome == "pass"]
+    planted = {cell.key: chance.choice(sorted(FAILURES)) for cell in chance.sample(passes, 300)}
+    cells = [
+        cell.model_copy(update={"outcome": planted.get(cell.key, cell.outcome)}) for cell in results.cells
+    ]
+    run = matrix_with(results.model_copy(update={"cells": cells}))
+    assert {change.new.key for change in gate(run, baseline).regressions} == planted.keys()

@@ -5,7 +5,8 @@ import pytest
 from tests.made import SEEN, command, launch, written
 from tests.support import RELAX_BUILD, write_case
 from tvm_matrix.model import Observation
-from tvm_matrix.store.folder import read_record, write_record
+from tvm_matrix.output.report import write_observations
+from tvm_matrix.results.opening import read_record
 
 pytestmark = pytest.mark.tvm
 
@@ -37,7 +38,7 @@ def edited(source, out, observation=None, **build):
     record = read_record(source)
     builds = {name: info.model_copy(update=build) for name, info in record.builds.items()}
     observations = {key: observation or seen for key, seen in record.observations.items()}
-    written(write_record, out, record._replace(builds=builds, observations=observations))
+    written(write_observations, out, record._replace(builds=builds, observations=observations))
     return out
 
 

@@ -3,7 +3,8 @@ import pytest
 from tests.made import build, command, compared, record, saved
 from tests.timings import timed
 from tvm_matrix.comparing.speed import compare_speeds
-from tvm_matrix.results.overlay import overlay
+from tvm_matrix.results.matrix import matrix_of
+from tvm_matrix.results.overlay import Layer, overlay
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 
@@ -79,5 +80,8 @@ def test_a_limit_is_a_ratio(tmp_path, limit):
 )
 def test_an_untimed_rerun_keeps_the_timing_of_the_same_pass(outcome, install, kept):
     later = record({"s/a 0.27": outcome}, [build("0.27", **install)])
-    (seen,) = overlay(record({"s/a 0.27": timed(10)}), later).observations.values()
-    assert bool(seen.timing) == kept
+    (row,) = overlay(
+        *(Layer.of(matrix_of(one)) for one in (record({"s/a 0.27": timed(10)}), later))
+    ).matrix.rows()
+    (entry,) = row.entries.values()
+    assert bool(entry.observation.timing) == bool(entry.cell.metrics) == kept

@@ -15,7 +15,7 @@ from tvm_matrix.render.notes.markdown import notes_markdown
 from tvm_matrix.render.notes.pages import notes_page
 from tvm_matrix.render.notes.summary import MAX_LINES, summarise
 from tvm_matrix.render.notes.summary_markdown import summary_markdown
-from tvm_matrix.results import published
+from tvm_matrix.results.matrix import matrix_of
 
 REPORT = "https://github.com/apache/tvm/issues/1"
 
@@ -153,7 +153,7 @@ def test_only_the_reported_symptom_names_its_report():
 )
 def test_a_message_that_an_earlier_failure_hid_has_not_got_worse(old, stage, kind):
     internal = raised("Check failed: p != nullptr", stage, "InternalError")
-    assert [change.kind for change in compared(changed({"a": (old, internal)})).changes] == [kind]
+    assert [change.kind for change in compared(changed({"a": (old, internal)})).every_change()] == [kind]
 
 
 @pytest.mark.parametrize(("valid", "places"), [("compiled", []), ("not-run", []), ("pass", ["Relax, CUDA"])])
@@ -199,11 +199,9 @@ def test_the_command_writes_it_with_links_to_where_the_page_will_be(tmp_path):
 @pytest.mark.parametrize(("kind", "cells"), [("official", 3), ("user", 2)])
 def test_a_fresh_run_adds_to_the_published_cells(tmp_path, monkeypatch, kind, cells):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(published, "PUBLISHED", tmp_path / "published")
-    monkeypatch.setattr(published, "select_cases", list)
-    pinned = [case(name, suite="conformance", edition="1.24") for name in "ab"]
+    pinned = [case(name, edition="1.24") for name in "ab"]
     old = changed({"a": ("pass", "crash"), "b": ("pass", "crash")}, pinned)
-    saved(tmp_path / "published", old.observations, cases=pinned)
+    monkeypatch.setattr("tvm_matrix.comparing.sides.published", lambda: matrix_of(old))
     here = [build(name, kind=kind, install="here") for name in ("0.25", "0.26")]
     fresh = changed({"a": ("pass", "pass"), "new": ("error", "pass")})
     saved(tmp_path / "reports/latest", fresh.observations, here, pinned[:1])

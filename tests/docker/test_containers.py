@@ -15,7 +15,7 @@ from tests.support import COMMAND, RELAX_BUILD, RELAY_BUILD, environment, read_c
 from tvm_matrix.catalog.selection import select_builds
 from tvm_matrix.environments.containers.engine import TAG_LABEL, Engine
 from tvm_matrix.errors import Broken
-from tvm_matrix.results.opening import report_of
+from tvm_matrix.judge.cells import judge_record
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import plan
 from tvm_matrix.runner.progress import Progress
@@ -102,7 +102,7 @@ def test_a_container_killed_in_mid_run_costs_no_cell(engine, image, tmp_path):
 
     lab, tasks = lab_with_tasks(tmp_path / "mine", Killer())
     with lab:
-        cells = report_of(lab.record(tasks)).results.cells
+        cells = judge_record(lab.record(tasks)).cells
     assert [cell.outcome for cell in cells] == ["pass"] * 3
     assert len(finished) == 3 and len(set(used)) == 2
     assert not containers_of(engine, os.getpid())

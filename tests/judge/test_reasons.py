@@ -6,15 +6,15 @@ import pytest
 
 from tests.made import record
 from tvm_matrix.comparing.changes import memory_limit, time_limit
+from tvm_matrix.judge.cells import judge_record
 from tvm_matrix.model import Cell, Observation, Reason
-from tvm_matrix.results.opening import report_of
 
 KEY = {"case": "a", "build": "b", "frontend": "relax", "target": "cpu"}
 
 
 def test_a_limit_is_read_from_the_reason_whatever_the_words():
     seen = Observation(ending="timeout", detail="a while", reason=Reason(code="time-limit", limit=7))
-    (cell,) = report_of(record({"a 0.27": seen})).results.cells
+    (cell,) = judge_record(record({"a 0.27": seen})).cells
     assert (time_limit(cell), memory_limit(cell)) == (7, None)
     reworded = Cell(**KEY, outcome="timeout", message="Not finished after 9 s.", reason=None)
     assert time_limit(Cell.model_validate_json(reworded.model_dump_json())) is None

@@ -13,7 +13,7 @@ from tvm_matrix.onnx_tools.steps import Step
 from tvm_matrix.onnx_tools.undefined import UNDEFINED, undefined_in
 from tvm_matrix.programs.case_file import CaseFile
 from tvm_matrix.programs.onnx.freezing import model_case, onnx_case
-from tvm_matrix.results.merge import same_expectation
+from tvm_matrix.results.expectations import same_expectation
 from tvm_matrix.values import to_array, to_value
 
 f4, i4, i8 = np.float32, np.int32, np.int64

@@ -15,7 +15,7 @@ from tests.support import RELAX_BUILD, write_case
 from tests.triage.models import write_model
 from tvm_matrix import load
 from tvm_matrix.output.report import write_report
-from tvm_matrix.results.opening import report_of
+from tvm_matrix.results.matrix import matrix_of
 from tvm_matrix.store.output_folder import LIST_FILE, writing_to
 
 RUN = {"s/a 0.25": "pass", "s/a 0.26": "wrong"}
@@ -32,7 +32,7 @@ COMMANDS = {
 
 
 def write(folder, cells, purpose="run"):
-    write_report(folder, report_of(made.record(cells)), purpose)
+    write_report(folder, matrix_of(made.record(cells)), purpose)
 
 
 def cases_in(folder):

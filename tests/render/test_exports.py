@@ -8,14 +8,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from tests.made import bare, build, case, command, compared, raised, record, saved
+from tests.made import bare, build, case, command, compared, matrix_with, raised, record, saved
 from tvm_matrix.comparing.notes import release_notes
 from tvm_matrix.comparing.past_runs import release_pairs
+from tvm_matrix.judge.cells import judge_record
 from tvm_matrix.model import OUTCOMES
 from tvm_matrix.render.exports import results_csv, results_junit
 from tvm_matrix.render.notes.markdown import code, notes_markdown, plain
 from tvm_matrix.render.notes.text import one_line
-from tvm_matrix.results.opening import report_of
 
 MARKUP = (
     "=1+1 <script>alert(1)</script> `` ` [a](https://b.invalid) ![c](d) *e* "
@@ -50,12 +50,15 @@ def test_markdown_mentions_nobody():
 @given(TEXTS)
 @example(MARKUP)
 def test_text_stays_text_in_junit_and_csv(text):
-    results = report_of(record({"a 0.26": "error"})).results
+    results = judge_record(record({"a 0.26": "error"}))
     cell = results.cells[0].model_copy(update={"message": text})
     results = results.model_copy(update={"cells": (cell,)})
-    tags = [element.tag for element in ElementTree.fromstring(results_junit(results)).iter()]
+    tags = [
+        element.tag
+        for element in ElementTree.fromstring("".join(results_junit(matrix_with(results).verdicts))).iter()
+    ]
     assert tags == ["testsuites", "testsuite", "testcase", "failure"]
-    (row,) = csv.DictReader(io.StringIO(results_csv(results), newline=""))
+    (row,) = csv.DictReader(io.StringIO("".join(results_csv(matrix_with(results).verdicts)), newline=""))
     assert (row["outcome"], row["flaky"]) == ("error", "false")
     assert not row["message"].lstrip().startswith(("=", "+", "-", "@"))
 

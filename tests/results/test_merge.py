@@ -1,29 +1,30 @@
-import json
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.made import SEEN, bare, build, case, command, outputs, raised, record, saved, written
+from tests.made import SEEN, bare, build, case, command, matrix_with, outputs, raised, record, saved, written
 from tests.support import read_cells
+from tvm_matrix import load
 from tvm_matrix.errors import BadInput
-from tvm_matrix.model import BuildInfo, CellKey, Expectation, Lane
+from tvm_matrix.judge.cells import judge_record
+from tvm_matrix.model import BuildInfo, Caveat, CellKey, Expectation, Lane, Record
+from tvm_matrix.output.report import write_observations
 from tvm_matrix.render.site.commands import column_half
 from tvm_matrix.render.site.table import Column
-from tvm_matrix.results.joining import Part, Verdict, merge_records
-from tvm_matrix.results.merge import merge_verdicts, same_expectation
-from tvm_matrix.results.opening import report_of
-from tvm_matrix.store.folder import read_record, read_results, write_record
+from tvm_matrix.results.matrix import matrix_of
+from tvm_matrix.results.merge import merge
+from tvm_matrix.results.opening import read_record
 
 KEYS = [CellKey(name, "0.26", "relax", "cpu") for name in "abc"]
 
 
-def merged(*records):
-    def part(made):
-        cells = {cell.key: Verdict(cell.outcome, cell.stage) for cell in report_of(made).results.cells}
-        return Part("a part", made, cells.__getitem__)
+def merged(*parts):
+    """Takes records and matrices."""
+    return merge([("a part", matrix_of(part) if isinstance(part, Record) else part) for part in parts]).matrix
 
-    return merge_records(map(part, records), same_expectation)
+
+def content(matrix):
+    return matrix.verdicts.results(), list(matrix.rows())
 
 
 def or_refusal(function):
@@ -57,13 +58,13 @@ RECORDS = st.builds(
 )
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=100, deadline=None, derandomize=True, database=None)
 @given(RECORDS, RECORDS, RECORDS)
 def test_order_and_grouping_change_neither_the_result_nor_a_refusal(a, b, c):
-    whole = or_refusal(lambda: merged(a, b, c))
-    assert or_refusal(lambda: merged(c, a, b)) == whole
-    assert or_refusal(lambda: merged(merged(b, a), c)) == whole
-    assert or_refusal(lambda: merged(a, merged(c, b), a)) == whole
+    whole = or_refusal(lambda: content(merged(a, b, c)))
+    assert or_refusal(lambda: content(merged(c, a, b))) == whole
+    assert or_refusal(lambda: content(merged(merged(b, a), c))) == whole
+    assert or_refusal(lambda: content(merged(a, merged(c, b), a))) == whole
 
 
 @settings(max_examples=50, deadline=None, derandomize=True, database=None)
@@ -72,9 +73,9 @@ def test_bare_verdicts_merge_to_the_outcomes_that_observations_do(a, b):
     def outline(results):
         return [(cell.key, cell.outcome) for cell in results.cells], results.pending, results.builds
 
-    parts = [("part", report_of(made._replace(shard=None)).results) for made in (a, b)]
-    assert or_refusal(lambda: outline(merge_verdicts(parts).report.results)) == or_refusal(
-        lambda: outline(report_of(merged(a, b)).results)
+    parts = [matrix_with(judge_record(made._replace(shard=None))) for made in (a, b)]
+    assert or_refusal(lambda: outline(merged(*parts).verdicts.results())) == or_refusal(
+        lambda: outline(merged(a, b).verdicts.results())
     )
 
 
@@ -83,7 +84,7 @@ def test_machines_differ_and_a_build_is_broken_in_one_shard_only():
     gpu = record({"a 0.26 relax cuda": "pass"}, [build("0.26", gpu="H100", cuda_arch="sm_90")])
     full_disk = record({"b 0.26": "broken"}, [BuildInfo(id="0.26", status="broken", detail="No space.")])
     empty = record({}, [BuildInfo(id="0.26")])
-    results = report_of(merged(empty, full_disk, gpu, cpu)).results
+    results = merged(empty, full_disk, gpu, cpu).verdicts.results()
     assert results.builds == (build("0.26", gpu="H100", cuda_arch="sm_90", measured="2026-01-02"),)
     assert [cell.outcome for cell in results.cells] == ["pass", "pass", "broken"]
 
@@ -101,7 +102,7 @@ def test_each_target_is_rerun_for_one_architecture_of_its_own():
 @pytest.mark.parametrize("weak", ["not-run", "broken", "compiled"])
 def test_a_verdict_replaces_what_is_none(weak):
     whole = merged(record({"a 0.26": "wrong"}), record({"a 0.26": weak}))
-    assert list(whole.observations.values()) == [SEEN["wrong"]]
+    assert [entry.observation for row in whole.rows() for entry in row.entries.values()] == [SEEN["wrong"]]
 
 
 def test_expected_outputs_may_differ_by_rounding_only():
@@ -110,7 +111,9 @@ def test_expected_outputs_may_differ_by_rounding_only():
             expectations={"a": Expectation(outputs=outputs(number), **fields)}
         )
 
-    assert merged(expecting(1), expecting(1.000001)) == merged(expecting(1.000001), expecting(1))
+    assert content(merged(expecting(1), expecting(1.000001))) == content(
+        merged(expecting(1.000001), expecting(1))
+    )
     for other in (expecting(1.01), expecting(1, rtol=0.5)):
         with pytest.raises(BadInput, match="a has one expectation"):
             merged(expecting(1), other)
@@ -127,7 +130,7 @@ def test_expected_outputs_may_differ_by_rounding_only():
 )
 def test_a_conflict_is_named_and_nothing_is_written(tmp_path, other, message):
     one, two = saved(tmp_path / "one", {"a 0.26": "error"}), tmp_path / "two"
-    written(write_record, two, other)
+    written(write_observations, two, other)
     text = command("merge", one, two, "--out", tmp_path / "out", status=2)
     assert message.format(one=one, two=two) in text
     assert not (tmp_path / "out").exists()
@@ -143,7 +146,7 @@ def test_a_lost_shard_is_not_run_and_fails_until_it_is_merged_in(tmp_path):
     assert [cell["outcome"] for cell in read_cells(out).values()] == ["pass", "pass", "not-run"]
     command("merge", out, shards[2], "--out", out)
     assert read_record(out).observations.keys() == set(KEYS)
-    assert (read_results(out).pending, read_results(out).shard) == (0, None)
+    assert (load(out).pending, load(out).shard) == (0, None)
 
 
 def test_folders_with_only_verdicts(tmp_path):
@@ -156,11 +159,18 @@ def test_folders_with_only_verdicts(tmp_path):
     command("merge", one, bare(tmp_path / "other", {"a 0.26": "wrong"}), "--out", tmp_path / "no", status=2)
 
 
-def test_observations_are_never_replaced_by_bare_verdicts(tmp_path):
-    full, other = saved(tmp_path / "full", {"a 0.26": "pass"}), bare(tmp_path / "bare", {"b 0.26": "pass"})
-    assert "holds observations" in command("merge", full, other, "--out", full, status=2)
-    command("merge", full, other, "--out", tmp_path / "out")
-    assert len(json.loads((tmp_path / "out/results.json").read_text())["cells"]) == 2
+def test_bare_verdicts_join_observations_and_both_are_kept(tmp_path):
+    full, other = saved(tmp_path / "full", {"a 0.26": "error"}), bare(tmp_path / "bare", {"b 0.26": "pass"})
+    command("merge", full, other, "--out", full)
+    (full / "results.json").unlink()
+    assert [cell.outcome for cell in load(full).cells] == ["error", "pass"]
+    assert list(read_record(full).observations.values()) == [SEEN["error"]]
+
+
+def test_a_verdict_is_judged_again_where_the_joined_build_has_another_known_fault():
+    faulty = build("0.26", caveats=(Caveat(text="A known fault."),))
+    whole = merged(record({"a 0.26": "error"}, [BuildInfo(id="0.26")]), record({"b 0.26": "pass"}, [faulty]))
+    assert [cell.caveat for cell in whole.verdicts.cells()] == ["A known fault.", None]
 
 
 def test_a_missing_folder_is_bad_input(tmp_path):

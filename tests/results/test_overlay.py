@@ -4,20 +4,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.made import SEEN, bare, build, command, record, saved
+from tests.made import SEEN, bare, build, case, command, record, saved
 from tvm_matrix import load
-from tvm_matrix.model import Provenance, strength
-from tvm_matrix.results.opening import report_of
-from tvm_matrix.results.overlay import overlay, overlay_report
-from tvm_matrix.store.folder import read_record
+from tvm_matrix.model import CellKey, Provenance, strength
+from tvm_matrix.results.matrix import Matrix, matrix_of
+from tvm_matrix.results.opening import read_record
+from tvm_matrix.results.overlay import Layer, overlay
 
 CPU, CUDA = "s/a 0.27", "s/a 0.27 relax cuda"
 WITH_CARD = build("0.27", gpu="A card", measured="2026-01-01")
 CELLS = st.dictionaries(st.sampled_from([CPU, CUDA, "s/b 0.27", "s/a 0.26"]), st.sampled_from(sorted(SEEN)))
 
 
-def outcomes(results):
-    return {cell.key: cell.outcome for cell in results.cells}
+def outcomes(matrix):
+    return {cell.key: cell.outcome for cell in matrix.verdicts.cells()}
+
+
+def laid(earlier, later):
+    return overlay(Layer.of(earlier), Layer.of(later)).matrix
 
 
 @pytest.mark.parametrize("weak", ["compiled", "not-run"])
@@ -44,8 +48,8 @@ def test_accepting_bare_verdicts_leaves_the_cuda_passes(tmp_path):
 
 
 def test_a_new_install_that_compiles_ends_a_failure_to_compile():
-    both = overlay(record({CUDA: "error"}), record({CUDA: "compiled"}, [build("0.27", install="new")]))
-    assert [seen.ending for seen in both.observations.values()] == ["compiled"]
+    later = record({CUDA: "compiled"}, [build("0.27", install="new")])
+    assert list(outcomes(laid(matrix_of(record({CUDA: "error"})), matrix_of(later))).values()) == ["compiled"]
 
 
 def test_an_archive_keeps_earlier_installs_on_request_and_says_which_measured_what(tmp_path):
@@ -57,16 +61,22 @@ def test_an_archive_keeps_earlier_installs_on_request_and_says_which_measured_wh
         ("error", None),
         ("wrong", Provenance(install=WITH_CARD.install, measured="2026-01-01")),
     ]
-    assert len(read_record(into, {"0.27"}).observations) == 2
+    assert len(read_record(into).observations) == 2
 
 
 @given(CELLS, CELLS)
 def test_the_stronger_cell_stands_and_the_later_wins_a_tie(first, second):
-    earlier, later = report_of(record(first)), report_of(record(second))
-    wanted = outcomes(earlier.results)
-    for key, outcome in outcomes(later.results).items():
+    earlier, later = matrix_of(record(first)), matrix_of(record(second))
+    wanted = outcomes(earlier)
+    for key, outcome in outcomes(later).items():
         wanted[key] = max(outcome, wanted.get(key, outcome), key=strength)
-    whole = overlay_report(earlier, later)
-    assert outcomes(whole.results) == wanted
-    assert outcomes(overlay_report(earlier._replace(record=None), later).results) == wanted
-    assert overlay(whole.record, later.record) == whole.record
+    whole = laid(earlier, later)
+    assert outcomes(whole) == wanted
+    assert outcomes(laid(Matrix(earlier.verdicts), later)) == wanted
+    assert list(laid(whole, later).rows()) == list(whole.rows())
+
+
+def test_a_case_that_the_later_run_did_not_make_keeps_its_cells_and_its_expectation():
+    earlier, key = matrix_of(record({CPU: "pass"})), CellKey("s/a", "0.27", "relax", "cpu")
+    unmade = record({}, cases=[case("s/a", digest="")], pending={key}, shard="1/2")._replace(expectations={})
+    assert list(laid(earlier, matrix_of(unmade)).rows()) == list(earlier.rows())

@@ -1,14 +1,15 @@
 import pytest
 
 from tests.support import ROOT
-from tvm_matrix import load
 from tvm_matrix.judge.speed import against_onnxruntime
-from tvm_matrix.model import VERDICTS
+from tvm_matrix.model import VERDICTS, Entry
+from tvm_matrix.output.published import shown_of
+from tvm_matrix.results.opening import open_matrix
 from tvm_matrix.results.published import PUBLISHED
+from tvm_matrix.results.published import published as shipped
 from tvm_matrix.store.archive_files import read_index
-from tvm_matrix.store.folder import read_record
 
-# They judge what real builds did, all 100,000 cells of it.
+# They read what real builds did, and the first judges all of it.
 pytestmark = pytest.mark.tvm
 CASE = "bugs/min-two-constants"
 COLUMNS = [(f"0.{minor}", "relay") for minor in range(7, 20)]
@@ -17,7 +18,15 @@ COLUMNS += [(f"0.{minor}", "relax") for minor in range(16, 28)]
 
 @pytest.fixture(scope="module")
 def published():
-    return {tuple(cell.key): vars(cell) for cell in load(PUBLISHED).cells}
+    return {tuple(cell.key): vars(cell) for cell in shipped().verdicts.cells()}
+
+
+def test_the_package_carries_the_archives_verdicts_and_logs():
+    archive, stale = open_matrix(PUBLISHED), "Run `python -m tvm_matrix.output.published`."
+    assert (shipped().builds, shipped().verdicts.cases) == (archive.builds, archive.verdicts.cases), stale
+    for ours, theirs in zip(shipped().rows(), archive.rows(), strict=True):
+        shown = {column: Entry(one.cell, shown_of(one), final=True) for column, one in theirs.entries.items()}
+        assert ours.entries == shown, stale
 
 
 def test_the_published_results_are_small_and_have_nothing_broken(published):
@@ -122,7 +131,7 @@ def test_the_founding_reports_show_their_history(published, case, build, fronten
 
 
 def test_each_report_shows_its_symptom_on_an_upstream_release(published):
-    reports = {case.id: case.report for case in read_record(PUBLISHED, set()).cases.values() if case.symptom}
+    reports = {case.id: case.report for case in shipped().verdicts.cases.values() if case.symptom}
     shown = {reports[key[0]] for key, cell in published.items() if cell["symptom"] and "-" not in key[1]}
     assert shown == set(reports.values())
 

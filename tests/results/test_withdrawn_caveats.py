@@ -6,8 +6,8 @@ import pytest
 
 from tests import made
 from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.interface.running import load
 from tvm_matrix.model import Caveat
-from tvm_matrix.results.opening import load_report
 from tvm_matrix.results.published import PUBLISHED
 
 NUMPY = "This build's numpy 2.4 refuses a conversion that numpy 1 accepts. 0.24 has the same line."
@@ -29,7 +29,7 @@ STORED = [
 def test_stored_observations_are_judged_without_a_withdrawn_caveat(tmp_path, name, text, stands):
     # A copy is not validated, so the file gets the caveat as an earlier release wrote it.
     build = made.build(name).model_copy(update={"caveats": (Caveat(text=text),)})
-    results = load_report(made.saved(tmp_path, {f"a {name}": "error"}, [build])).results
+    results = load(made.saved(tmp_path, {f"a {name}": "error"}, [build]))
     assert (bool(results.builds[0].caveats), bool(results.cells[0].caveat)) == (stands, stands)
 
 
@@ -39,7 +39,7 @@ def test_a_bare_results_file_loses_it_too(tmp_path, name, text, stands):
     document = json.loads(file.read_text())
     document["cells"][0]["caveat"] = text
     file.write_text(json.dumps(document))
-    assert bool(load_report(file.parent).results.cells[0].caveat) == stands
+    assert bool(load(file.parent).cells[0].caveat) == stands
 
 
 def test_upstreams_own_binaries_have_no_fault_of_a_build():

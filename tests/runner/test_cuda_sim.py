@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import RELAX_BUILD, ROOT, read_cells, tvm_matrix, write_case
-from tvm_matrix.store.folder import read_record
+from tvm_matrix.results.opening import read_record
 
 pytestmark = pytest.mark.tvm
 

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from tests.support import COMMAND, RELAX_BUILD, environment, read_cells, tvm_matrix, write_case
-from tvm_matrix.store.folder import read_record
+from tvm_matrix.results.opening import read_record
 
 pytestmark = pytest.mark.tvm
 

@@ -10,9 +10,10 @@ import pytest
 from uv import find_uv_bin
 
 from tests.support import RELAX_BUILD, RELAY_BUILD, ROOT, read_cells, tvm_matrix, write_case
+from tvm_matrix import load
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
-from tvm_matrix.store.folder import read_record, read_results
+from tvm_matrix.results.opening import read_record
 
 pytestmark = pytest.mark.tvm
 
@@ -200,5 +201,5 @@ def test_a_release_with_no_libinfo_is_described(tmp_path):
     like_0_24.chmod(0o755)
     chosen = (f"--tvm=mine={like_0_24}", "--target=cpu", "--backend=local", "-k", "control-add")
     tvm_matrix("run", *chosen, "--out", tmp_path)
-    build = read_results(tmp_path).builds[0]
+    build = load(tmp_path).builds[0]
     assert (build.status, build.llvm.isdigit()) == ("ready", True)

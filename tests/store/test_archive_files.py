@@ -12,9 +12,11 @@ from tests.made import command, saved, written
 from tests.store.test_stored_results import FORMAT_1
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import Expectation, Observation
+from tvm_matrix.output.report import write_archive
+from tvm_matrix.results.opening import read_record
 from tvm_matrix.store import archive_files
 from tvm_matrix.store.differences import packed, unpacked
-from tvm_matrix.store.folder import RECORD_FILE, read_record, write_archive
+from tvm_matrix.store.folder import OBSERVATIONS_FILE
 from tvm_matrix.values import to_value
 
 VALUES = arrays.arrays(arrays.floating_dtypes() | arrays.integer_dtypes(), arrays.array_shapes(max_side=2))
@@ -33,11 +35,11 @@ def test_outputs_survive_being_stored_as_differences(expected, got):
 
 def test_a_part_past_the_limit_is_split(tmp_path, monkeypatch):
     record = read_record(FORMAT_1)
-    written(write_archive, tmp_path / "whole", record, 3)
+    written(write_archive, tmp_path / "whole", record)
     monkeypatch.setattr(
         archive_files, "MAX_FILE_BYTES", max(map(len, files(tmp_path / "whole").values())) - 1
     )
-    written(write_archive, tmp_path / "split", record, 3)
+    written(write_archive, tmp_path / "split", record)
     assert len(files(tmp_path / "split")) > len(files(tmp_path / "whole"))
     assert read_record(tmp_path / "split") == read_record(tmp_path / "whole") == record
 
@@ -46,7 +48,7 @@ def test_an_archive_in_one_file_is_converted_whole_and_then_only_gains_files(tmp
     into = shutil.copytree(FORMAT_1, tmp_path / "archive")
     before = read_record(into)
     command("archive", saved(tmp_path / "1", {"s/a 0.11": "pass"}), "--into", into)
-    assert not (into / RECORD_FILE).exists()
+    assert not (into / OBSERVATIONS_FILE).exists()
     assert read_record(into).observations.items() > before.observations.items()
     earlier = files(into)
     command("archive", saved(tmp_path / "2", {"s/a 0.12": "pass"}), "--into", into)
@@ -57,7 +59,7 @@ def test_an_archive_in_one_file_is_converted_whole_and_then_only_gains_files(tmp
     ("name", "said"), [("../../x.jsonl.zst", "damaged"), ("parts/a/b.jsonl.zst", "No such")]
 )
 def test_an_index_that_names_a_wrong_file_is_refused(tmp_path, name, said):
-    written(write_archive, tmp_path, read_record(FORMAT_1), 3)
+    written(write_archive, tmp_path, read_record(FORMAT_1))
     index = json.loads((tmp_path / "archive.json").read_text())
     index["parts"][0]["file"] = name
     (tmp_path / "archive.json").write_text(json.dumps(index))

@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 from tests.made import written
 from tests.support import ROOT, read_cells, tvm_matrix
 from tvm_matrix.errors import BadInput
+from tvm_matrix.interface.running import load
+from tvm_matrix.judge.cells import judge_record
 from tvm_matrix.model import Observation, Results
-from tvm_matrix.output.report import update_report
-from tvm_matrix.results.opening import load_report, report_of
+from tvm_matrix.output.report import update_report, write_observations
+from tvm_matrix.results.opening import open_matrix, read_record
 from tvm_matrix.store.cache import Cache
-from tvm_matrix.store.folder import RECORD_FILE, read_record, read_results, write_record
+from tvm_matrix.store.folder import OBSERVATIONS_FILE
 
 # Written by a real run, and never regenerated: every later release must open it.
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -33,7 +35,7 @@ def test_the_published_schema_is_the_models_own():
 
 def test_format_1_opens_whole_and_is_judged_again_with_no_tvm(folder, tmp_path):
     before = {key: cell["outcome"] for key, cell in read_cells(folder).items()}
-    assert len(read_results(folder).cells) == len(before) > 0
+    assert len(load(folder).cells) == len(before) > 0
     (folder / "results.json").unlink()
     tvm_matrix("report", folder, TVM_MATRIX_CACHE=tmp_path / "empty")
     assert {key: cell["outcome"] for key, cell in read_cells(folder).items()} == before
@@ -43,18 +45,18 @@ def test_format_1_opens_whole_and_is_judged_again_with_no_tvm(folder, tmp_path):
 
 def test_a_record_survives_writing(tmp_path):
     record = read_record(FORMAT_1)
-    written(write_record, tmp_path, record)
+    written(write_observations, tmp_path, record)
     assert read_record(tmp_path) == record
 
 
 @given(st.floats(0, 1, exclude_max=True), st.booleans())
 def test_a_damaged_record_is_refused(tmp_path_factory, place, cut):
-    data = bytearray((FORMAT_1 / RECORD_FILE).read_bytes())
+    data = bytearray((FORMAT_1 / OBSERVATIONS_FILE).read_bytes())
     # The frame's first bytes include some that do not affect the content, and its last four are a checksum.
     position = 8 + int(place * (len(data) - 16))
     data[position:] = b"" if cut else bytes([data[position] ^ 0x55]) + data[position + 1 :]
     folder = tmp_path_factory.mktemp("damaged")
-    (folder / RECORD_FILE).write_bytes(data)
+    (folder / OBSERVATIONS_FILE).write_bytes(data)
     with pytest.raises(BadInput, match="damaged"):
         read_record(folder)
 
@@ -72,12 +74,12 @@ def test_a_damaged_record_is_refused(tmp_path_factory, place, cut):
 def test_a_bad_results_file_gets_a_clear_error(folder, text, said):
     (folder / "results.json").write_text(text)
     with pytest.raises(BadInput, match=said):
-        load_report(folder)
+        open_matrix(folder)
     assert (folder / "results.json").read_text() == text
 
 
 def test_a_newer_record_says_so(tmp_path):
-    (tmp_path / RECORD_FILE).write_bytes(zstandard.compress(b'{"format": 2}\n'))
+    (tmp_path / OBSERVATIONS_FILE).write_bytes(zstandard.compress(b'{"format": 3}\n'))
     assert "Upgrade" in tvm_matrix("report", tmp_path, status=2).stderr
 
 
@@ -96,28 +98,24 @@ def test_a_corrupt_cache_entry_is_a_miss(tmp_path_factory, position, junk):
 
 
 def test_a_report_is_kept_only_while_its_record_and_its_files_are_unchanged(tmp_path):
+    def update(record):
+        return update_report(tmp_path, record, []).verdicts.results()
+
     record = read_record(FORMAT_1)
-    first = update_report(tmp_path, record, report_of)
+    first = update(record)
     later = {
         name: build.model_copy(update={"measured": "2030-01-01"}) for name, build in record.builds.items()
     }
-    kept = update_report(tmp_path, record._replace(builds=later), pytest.fail)
-    assert (kept.builds, kept.cells) == (first.builds, first.cells)
-
+    assert update(record._replace(builds=later)) == first
     for path in (tmp_path / "index.html", tmp_path / "results.json"):
         whole = path.read_bytes()
         path.write_text("damaged")
-        update_report(tmp_path, record, report_of)
+        update(record)
         assert path.read_bytes() == whole
-
     crashed = dict.fromkeys(record.observations, Observation(ending="signal", signal="SIGSEGV", stage="run"))
     no_outputs = {
         name: wanted.model_copy(update={"outputs": ()}) for name, wanted in record.expectations.items()
     }
     for changed in (record._replace(observations=crashed), record._replace(expectations=no_outputs)):
-        update_report(tmp_path, record, report_of)
-        assert (
-            update_report(tmp_path, changed, report_of).cells
-            == report_of(changed).results.cells
-            != first.cells
-        )
+        update(record)
+        assert update(changed).cells == judge_record(changed).cells != first.cells

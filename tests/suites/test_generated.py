@@ -8,7 +8,7 @@ import tvm_matrix
 from tests.support import RELAX_BUILD, ROOT, write_case
 from tvm_matrix.model import SUITES, SuiteTraits
 from tvm_matrix.options import RunOptions
-from tvm_matrix.results.merge import merge_folders
+from tvm_matrix.results.opening import open_matrix
 from tvm_matrix.runner.plan import Shard
 
 IDS = [f"unary/{operator}/{size}" for operator in ("Abs", "Neg") for size in (2, 3, 4)]
@@ -53,7 +53,12 @@ def test_shards_make_their_own_cases_and_merge_to_the_whole(made, tmp_path):
         where = {"tvm": RELAX_BUILD, "frontend": "relax", "target": "cpu", "backend": "local", "jobs": 1}
         tvm_matrix.run(suite="unary", shard=f"{number}/2", out=tmp_path / str(number), **where)
         folders = [tmp_path / str(part) for part in range(1, number + 1)]
-        return {cell.case: cell.outcome for cell in merge_folders(folders).report.results.cells}
+        return {
+            cell.case: cell.outcome
+            for cell in merge([(str(one), open_matrix(one)) for one in folders])
+            .matrix.verdicts.results()
+            .cells
+        }
 
     first = list(filter(Shard(1, 2).holds_case, IDS))
     assert 0 < len(first) < len(IDS)

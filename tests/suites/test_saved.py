@@ -33,14 +33,17 @@ def test_a_release_that_cannot_read_the_older_file_regresses_and_reading_its_own
     ]
     cells = {"s/from-0.25 0.25": "pass", "s/from-0.25 0.26": "error"}
     cells |= {"s/from-0.26 0.25": "error", "s/from-0.26 0.26": "pass"}
-    changes = made.compared(made.record(cells, cases=cases)).changes
+    changes = made.compared(made.record(cells, cases=cases)).every_change()
     assert [(change.case.id, change.kind) for change in changes] == [("s/from-0.25", "regression")]
 
 
 @pytest.mark.tvm
 def test_each_build_reads_its_own_files_and_only_some_of_the_others():
     results = tvm_matrix.run(suite="saved", tvm=[RELAY_BUILD, RELAX_BUILD], backend="local")
-    tables = {table.form: {row.label: row for row in table.rows} for table in saved_tables(results)}
+    tables = {
+        table.form: {row.label: row for row in table.rows}
+        for table in saved_tables(made.matrix_with(results).verdicts)
+    }
     assert list(tables) == list(SAVED_FORMS)
     for row in (row for rows in tables.values() for row in rows.values()):
         assert (row.written.outcome, row.read[row.writer].outcome) == ("pass", "pass")

@@ -3,9 +3,9 @@ import pytest
 from tests.made import build, case, record
 from tests.timings import series, timed
 from tvm_matrix.cli.options import with_list_of_recorded
+from tvm_matrix.judge.cells import judge_record
 from tvm_matrix.render.triage.evidence import evidence_remarks
 from tvm_matrix.render.triage.speed import speed_sentences
-from tvm_matrix.results.opening import report_of
 from tvm_matrix.results.operator_evidence import without_a_binary
 
 
@@ -37,13 +37,13 @@ from tvm_matrix.results.operator_evidence import without_a_binary
 )
 def test_one_sentence_says_how_the_speed_changed(new, sentence):
     made = record({"try/m 0.19 relay": timed(180), "try/m 0.27": new})
-    assert speed_sentences(report_of(made).results) == [sentence]
+    assert speed_sentences(judge_record(made)) == [sentence]
 
 
 def evidence(releases, operators, builds=()):
     cells = {f"try/m {info.id}": "not-run" for info in builds} | {"try/m 0.27": "pass"}
     made = record(cells, builds, [case("try/m", kind="onnx", operators=operators)])
-    return evidence_remarks(report_of(made).results, releases)
+    return evidence_remarks(judge_record(made), releases)
 
 
 def test_recorded_tests_are_marked_as_evidence_with_the_worst_operator_first():

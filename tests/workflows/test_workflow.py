@@ -8,9 +8,9 @@ import pytest
 from tests.made import command, launch
 from tests.support import ROOT, environment, read_cells, write_case
 from tests.workflows.actions import WORKFLOWS, WorkflowRun, git, read_workflow
+from tvm_matrix import load
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.runner.jobs import IMAGE_CACHE_MB, new_releases
-from tvm_matrix.store.folder import read_results
 
 # One falls in each of three shards. Sign of NaN is right on 0.25 and wrong on 0.26.
 CASES = {"sign": "sign-nan", "sum": "control-add", "refused": "flatten-axis-out-of-range"}
@@ -29,7 +29,7 @@ def project(folder):
 
 
 def verdicts(folder):
-    return [cell.model_copy(update={"seconds": {}}) for cell in read_results(folder).cells]
+    return [cell.model_copy(update={"seconds": {}}) for cell in load(folder).cells]
 
 
 @pytest.mark.tvm
@@ -44,7 +44,7 @@ def test_two_nights(tmp_path):
     selection = "--tvm", f"mine={python}", "--cases", tmp_path / "project/ours", "--suite", "ours"
     command("run", *selection, "--backend", "local", "--no-cache", "--out", tmp_path / "whole")
     assert verdicts(first.pages) == verdicts(tmp_path / "whole")
-    assert read_results(first.pages).builds[0].install == read_results(tmp_path / "whole").builds[0].install
+    assert load(first.pages).builds[0].install == load(tmp_path / "whole").builds[0].install
     assert "| mine relax cpu | 2 | 1 |" in first.summary.read_text()
 
     launch(python, "0.26")

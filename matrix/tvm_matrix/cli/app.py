@@ -7,6 +7,7 @@ import importlib
 import logging
 import os
 import signal
+import sqlite3
 import sys
 from typing import Annotated, NoReturn
 
@@ -115,6 +116,7 @@ class _Interrupted(BaseException):
 _received: list[int] = []
 _PATH_FAULTS = (errno.EACCES, errno.EPERM, errno.ENOTDIR, errno.EISDIR, errno.ELOOP, errno.ENAMETOOLONG)
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+_SQLITE_DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 
 
 def _interrupt(number: int, _: object) -> None:
@@ -139,6 +141,9 @@ def _report(error: Exception) -> int:
         # Python would try to write what is left of the output again at exit, and complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         typer.echo(f"error: Could not write {error.filename or 'the output'}: {error.strerror}", err=True)
+        return EXIT_BROKEN
+    if isinstance(error, sqlite3.OperationalError) and error.sqlite_errorname.startswith(_SQLITE_DISK_FAULTS):
+        typer.echo(f"error: Could not write a temporary file: {error}. TMPDIR says where those go.", err=True)
         return EXIT_BROKEN
     import traceback
 

@@ -41,7 +41,7 @@ def versions(
         return
     table = [
         [
-            row["id"] + "*" * row["default"],
+            f"{row['id']}*" if row["default"] else row["id"],
             row["date"] or "",
             ", ".join(row["frontends"]),
             ", ".join(row["backends"]) or "no",

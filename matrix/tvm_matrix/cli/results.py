@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from tvm_matrix.errors import EXIT_BROKEN, BadInput, Broken
 from tvm_matrix.options import DEFAULT_OUT
-
-if TYPE_CHECKING:
-    from tvm_matrix.model import Report
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
 Baseline = Annotated[Path, Option(metavar="DIR", help="The results that were last accepted.")]
@@ -37,32 +35,20 @@ def merge(
     from tvm_matrix.render.gate import gaps
     from tvm_matrix.render.notes.text import one_line
     from tvm_matrix.render.terminal import print_summary
-    from tvm_matrix.results.merge import merge_folders
+    from tvm_matrix.results import merge as merging
+    from tvm_matrix.results.opening import open_matrix
 
-    report, lost = merge_folders(folders)
-    _spare_observations(out, report)
+    matrix, lost = merging.merge([(str(folder), open_matrix(folder)) for folder in folders])
     if any(out.resolve() == part.resolve() for part in folders):
-        extend_report(out, report)
+        extend_report(out, matrix)
     else:
-        write_report(out, report)
-    print_summary(report.results)
-    if report.record is None:
-        typer.echo("A part has only a results.json, so the whole has verdicts but no logs.")
-    typer.echo(f"{len(report.results.cells)} cells. Open {out / 'index.html'}")
-    for problem in (*gaps(report.results), *([f"Lost: the shards {', '.join(lost)}."] if lost else [])):
+        write_report(out, matrix)
+    print_summary(matrix.verdicts)
+    typer.echo(f"{len(matrix.verdicts)} cells. Open {out / 'index.html'}")
+    for problem in (*gaps(matrix.verdicts), *([f"Lost: the shards {', '.join(lost)}."] if lost else [])):
         typer.echo(one_line(problem), err=True)
-    if lost or is_incomplete(report.results):
+    if lost or is_incomplete(matrix.verdicts):
         raise typer.Exit(EXIT_BROKEN)
-
-
-def _spare_observations(folder: Path, report: Report) -> None:
-    from tvm_matrix.store.folder import RESULTS_FILE, has_record
-
-    if report.record is None and has_record(folder):
-        raise BadInput(
-            f"{folder} holds observations, which verdicts from a bare {RESULTS_FILE} cannot replace. "
-            "Give another folder, or delete that one."
-        )
 
 
 def compare(
@@ -146,36 +132,31 @@ def check(
 def accept(folder: Folder, baseline: Baseline) -> None:
     """Make a run the baseline. Its failures become known failures."""
     from tvm_matrix.comparing.gate import is_incomplete, measured_nothing
-    from tvm_matrix.output.report import write_stored, write_verdicts
+    from tvm_matrix.output.report import write_observations, write_verdicts
     from tvm_matrix.render.gate import gaps
     from tvm_matrix.render.notes.text import one_line
-    from tvm_matrix.results.opening import load_report
-    from tvm_matrix.results.overlay import overlay_report
+    from tvm_matrix.results.opening import open_matrix
+    from tvm_matrix.results.overlay import Layer, overlay
     from tvm_matrix.store.folder import has_results
     from tvm_matrix.store.replacing_results import extending_results
 
-    report = run = load_report(folder)
-    if run.results.shard:
-        raise BadInput(
-            f"{folder} is only the shard {run.results.shard}. Merge the shards, and accept the whole."
-        )
-    if is_incomplete(run.results):
-        raise Broken(one_line(f"{folder} cannot be a baseline. {' '.join(gaps(run.results))}"))
-    if measured_nothing(run.results):
+    whole = run = open_matrix(folder)
+    if shard := run.verdicts.header.shard:
+        raise BadInput(f"{folder} is only the shard {shard}. Merge the shards, and accept the whole.")
+    if is_incomplete(run.verdicts):
+        raise Broken(one_line(f"{folder} cannot be a baseline. {' '.join(gaps(run.verdicts))}"))
+    if measured_nothing(run.verdicts):
         raise Broken(f"{folder} cannot be a baseline. None of its cells ran.")
-    _spare_observations(baseline, run)
-    lost = 0
+    dropped = Counter[str]()
     with extending_results(baseline, "baseline") as accepted:
         if has_results(baseline):
-            earlier = load_report(baseline)
-            report = overlay_report(earlier, run, keep_other_installs=True)
-            lost = len({c.key for c in earlier.results.cells} - {c.key for c in report.results.cells})
-        write_stored(accepted, report, level=12)
-        write_verdicts(accepted, report)
-    kept = len(report.results.cells) - len(run.results.cells)
+            whole, dropped = overlay(Layer.of(open_matrix(baseline)), Layer.of(run), keep_other_installs=True)
+        write_observations(accepted, whole, level=12)
+        write_verdicts(accepted, whole)
+    kept = len(whole.verdicts) - len(run.verdicts)
     also = f", beside {kept} that it had and this run lacks" if kept else ""
-    typer.echo(f"Accepted {len(run.results.cells)} cells into {baseline}{also}.")
-    if lost:
+    typer.echo(f"Accepted {len(run.verdicts)} cells into {baseline}{also}.")
+    if lost := dropped.total():
         typer.echo(f"Dropped {lost} of its cells, whose cases have changed. Run those, and accept again.")
 
 
@@ -185,11 +166,11 @@ def export(
 ) -> None:
     """Write junit.xml, cells.csv, summary.md and badges."""
     from tvm_matrix.output.exports import write_exports
-    from tvm_matrix.results.opening import load_report
+    from tvm_matrix.results.opening import open_matrix
     from tvm_matrix.store.output_folder import writing_to
 
-    results, out = load_report(folder, with_logs=False).results, out or folder
+    verdicts, out = open_matrix(folder).verdicts, out or folder
     with writing_to(out, "export") as exports:
-        write_exports(exports, results)
+        write_exports(exports, verdicts)
         exports.remove_earlier(["export"])
     typer.echo(f"Wrote junit.xml, cells.csv, summary.md, badge.svg and badges/ in {out}")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tvm_matrix.cli.options import keywords, with_run_options
+from tvm_matrix.cli.options import with_run_options
 from tvm_matrix.errors import EXIT_BROKEN
 from tvm_matrix.options import RunOptions
 
@@ -23,14 +23,15 @@ def run(
     from tvm_matrix.render.saved_table import print_saved
     from tvm_matrix.render.speed_table import print_speeds
     from tvm_matrix.render.terminal import TerminalProgress, print_summary
+    from tvm_matrix.results.saved_tables import saved_tables
 
     with TerminalProgress() as progress:
-        results = running.run(recorded=recorded, progress=progress, **keywords(options))
-    print_summary(results)
-    print_speeds(results)
-    print_saved(results)
-    typer.echo(f"{len(results.cells)} cells, {progress.ran} run now. Open {options.out / 'index.html'}")
-    if any(cell.outcome == "broken" for cell in results.cells):
+        verdicts = running.run_matrix(options, options.out, recorded or [], progress).verdicts
+    print_summary(verdicts)
+    print_speeds(verdicts.results(verdicts.cells(lambda brief: brief.timed)))
+    print_saved(saved_tables(verdicts))
+    typer.echo(f"{len(verdicts)} cells, {progress.ran} run now. Open {options.out / 'index.html'}")
+    if verdicts.total("broken"):
         raise typer.Exit(EXIT_BROKEN)
 
 
@@ -38,11 +39,11 @@ def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results
     """Judge stored observations again, and write results.json and the site. Needs no TVM."""
     from tvm_matrix.output.report import redraw_report
     from tvm_matrix.render.terminal import print_summary
-    from tvm_matrix.results.opening import load_report
+    from tvm_matrix.results.opening import open_matrix
 
-    result = load_report(folder)
-    redraw_report(folder, result)
-    print_summary(result.results)
+    matrix = open_matrix(folder)
+    redraw_report(folder, matrix)
+    print_summary(matrix.verdicts)
     typer.echo(f"Open {folder / 'index.html'}")
 
 
@@ -54,10 +55,15 @@ def archive(
     ] = False,
 ) -> None:
     """Add runs to a compact archive that holds no path of this machine."""
-    from tvm_matrix.comparing.notes import count
-    from tvm_matrix.results.archive import add_to_archive
+    from tvm_matrix.output.report import write_archive
+    from tvm_matrix.results.archive import archived, open_archive, open_runs
+    from tvm_matrix.store.replacing_results import extending_results
+    from tvm_matrix.wording import count
 
-    record, dropped, size = add_to_archive(into, folders, keep_earlier)
+    runs = open_runs(folders, keep_earlier)
+    with extending_results(into, "archive") as folder:
+        matrix, dropped = archived(open_archive(into), runs, keep_earlier)
+        size = write_archive(folder, matrix)
     for build, cells in sorted(dropped.items()):
         typer.echo(f"Dropped {count(cells, 'cell')} of {build}, whose install or case has changed.")
-    typer.echo(f"{into}: {len(record.builds)} builds, {len(record.observations)} cells, {size / 1e6:.1f} MB")
+    typer.echo(f"{into}: {len(matrix.builds)} builds, {len(matrix.verdicts)} cells, {size / 1e6:.1f} MB")

@@ -33,8 +33,9 @@ def plan(
     """Print the jobs of a run as JSON, and write the planned cells to --out (default: reports/plan)."""
     from tvm_matrix.catalog.builds import release_order
     from tvm_matrix.catalog.selection import official_on_index, select_builds
+    from tvm_matrix.output.report import write_observations
+    from tvm_matrix.results.matrix import matrix_of
     from tvm_matrix.runner import jobs
-    from tvm_matrix.store.folder import write_record
     from tvm_matrix.store.replacing_results import replacing_results
 
     if options.shard:
@@ -54,7 +55,7 @@ def plan(
     # A plan must not take the place of the last run's results.
     out = DEFAULT_OUT.with_name("plan") if options.out == DEFAULT_OUT else options.out
     with replacing_results(out, "plan") as folder:
-        write_record(folder, jobs.pending_record(tasks, builds))
+        write_observations(folder, matrix_of(jobs.pending_record(tasks, builds)))
     document = {
         "tvm": ",".join(dict.fromkeys(job.tvm for job in parts)),
         "new": noticed[1:],
@@ -80,12 +81,12 @@ def publish(
     """Add a run to a static site, with its history and the notes for each release."""
     from tvm_matrix.model import BUILD_ID_PATTERN
     from tvm_matrix.output.publish import publish_run
-    from tvm_matrix.results.opening import load_report
+    from tvm_matrix.results.opening import open_matrix
     from tvm_matrix.store.output_folder import LIST_FILE
 
     name = f"{datetime.now(UTC):%Y-%m-%d-%H%M%S}" if name is None else name
     if not re.fullmatch(BUILD_ID_PATTERN, name) or name.lower() in ("index.html", "runs.json", LIST_FILE):
         raise BadInput(f"--name: '{name}' cannot name a run's folder. Use letters, digits and . _ + -")
-    for comparison in publish_run(site, load_report(folder), name, gate, keep, max_mb * 1e6):
+    for comparison in publish_run(site, open_matrix(folder), name, gate, keep, max_mb * 1e6):
         typer.echo(f"New release notes: {site / 'compare' / comparison / 'index.html'}")
     typer.echo(f"Published {name}. Open {site / 'index.html'} or {site / 'history' / 'index.html'}")

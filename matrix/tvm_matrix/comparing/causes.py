@@ -17,7 +17,7 @@ class Subject(NamedTuple):
 
 
 class Test(NamedTuple):
-    """One test on one frontend, with its twins and on all its targets. The most telling change is first."""
+    """One test on one frontend, with its variants and targets. The most telling change is first."""
 
     changes: tuple[Change, ...]
     subjects: tuple[Subject, ...]
@@ -74,10 +74,10 @@ def shows_both(change: Change) -> bool:
 
 def causes_of(changes: Iterable[Change], cases: Mapping[str, CaseInfo]) -> list[Cause]:
     """`changes` are of one kind. The most urgent cause is first."""
-    twins: defaultdict[tuple[str, ...], list[Change]] = defaultdict(list)
+    variants: defaultdict[tuple[str, ...], list[Change]] = defaultdict(list)
     for change in changes:
-        twins[change.case.family, change.lane.old, change.lane.new].append(change)
-    tests = [_test(same, cases) for same in twins.values()]
+        variants[change.case.family, change.lane.old, change.lane.new].append(change)
+    tests = [_test(same, cases) for same in variants.values()]
     found: defaultdict[tuple[object, ...], list[Test]] = defaultdict(list)
     # A larger model joins the cause of an operator that it uses, so those come first.
     for test in sorted(tests, key=lambda test: (not test.operators, test.example.case.id)):
@@ -89,11 +89,11 @@ def _anchor(change: Change) -> str:
     return f"{change.kind}-{digest(change.case.id, change.lane)[:8]}"
 
 
-def _test(twins: Sequence[Change], cases: Mapping[str, CaseInfo]) -> Test:
+def _test(variants: Sequence[Change], cases: Mapping[str, CaseInfo]) -> Test:
     def order(change: Change) -> tuple[object, ...]:
         return -_harm(change), change.lane.target != HOST_TARGET, len(change.case.id), change.case.id
 
-    ordered = tuple(sorted(twins, key=order))
+    ordered = tuple(sorted(variants, key=order))
     return Test(ordered, _subjects(ordered[0], cases))
 
 

@@ -8,9 +8,11 @@ from tvm_matrix.model import (
     STAGES,
     TARGET_INFO,
     VERDICTS,
+    Brief,
     CaseInfo,
     Cell,
     Frontend,
+    Lane,
     Outcome,
     Target,
 )
@@ -52,6 +54,14 @@ class Pairing(NamedTuple):
     new: Frontend
     target: Target
 
+    @property
+    def old_lane(self) -> Lane:
+        return Lane(self.old, self.target)
+
+    @property
+    def new_lane(self) -> Lane:
+        return Lane(self.new, self.target)
+
     def __str__(self) -> str:
         frontend = self.old.title() if self.old == self.new else f"{self.old.title()} → {self.new.title()}"
         return f"{frontend}, {TARGET_INFO[self.target].label}"
@@ -74,12 +84,24 @@ class Change(NamedTuple):
         return self.old, self.new
 
     @property
+    def counted(self) -> "Counted":
+        old, new = (cell.outcome if cell else None for cell in (self.old, self.new))
+        return Counted(self.kind, self.lane, old, new, self.case.invalid)
+
+
+class Counted(NamedTuple):
+    """What a pair of cells is counted under. Most pairs are only counted, because nothing changed in them."""
+
+    kind: Kind
+    lane: Pairing
+    old: Outcome | None
+    new: Outcome | None
+    invalid: bool
+
+    @property
     def compared(self) -> bool:
         """Whether two measurements were set against each other. Two absences are none."""
-        if self.kind in NOT_COMPARED:
-            return False
-        old, new = self.cells
-        return old.outcome != "n/a" or new.outcome != "n/a"
+        return self.kind not in NOT_COMPARED and (self.old, self.new) != ("n/a", "n/a")
 
 
 def classify(old: Outcome, new: Outcome) -> Kind:
@@ -146,18 +168,17 @@ def _got_further(case: CaseInfo, old: Cell, new: Cell) -> bool:
     return STAGES.index(new.stage) > STAGES.index(old.stage) or (admitted and old.signature != new.signature)
 
 
-def within_reach(case: CaseInfo, old: Cell, new: Cell) -> bool:
+def within_reach(case: CaseInfo, old: Brief, new: Brief) -> bool:
     """False where one side was only compiled, and what the other shows needs a run."""
     for one, other in ((old, new), (new, old)):
         if one.outcome == "compiled" and other.outcome in VERDICTS:
-            ran = other.outcome in ("pass", "wrong") or other.stage in ("run", "compare")
-            return not (ran or case.invalid)
+            return not (other.outcome in ("pass", "wrong") or other.ran or case.invalid)
     return True
 
 
 def _comparable(case: CaseInfo, old: Cell, new: Cell) -> bool:
     if "compiled" in (old.outcome, new.outcome) and not FAILURES.isdisjoint((old.outcome, new.outcome)):
-        return within_reach(case, old, new)
+        return within_reach(case, old.brief, new.brief)
     for one, other in ((old, new), (new, old)):
         # It lacks a recent onnx or numpy, which is no feature of TVM.
         if one.has_reason("old-package"):

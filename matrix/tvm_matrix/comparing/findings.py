@@ -1,7 +1,7 @@
 """What a comparison comes to, by cause, and the headline that says so."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from tvm_matrix.comparing.causes import Cause, causes_of, is_rounding
@@ -11,6 +11,7 @@ from tvm_matrix.comparing.python_names import name_changes
 from tvm_matrix.comparing.speed import Speeds, compare_speeds
 from tvm_matrix.model import CaseInfo
 from tvm_matrix.names import NameChanges
+from tvm_matrix.wording import count, listed
 
 
 class Topic(NamedTuple):
@@ -61,15 +62,6 @@ def causes_by_topic(changes: Iterable[Change], cases: Mapping[str, CaseInfo]) ->
     return {topic: causes_of(members, cases) for topic, members in topics.items()}
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{('es' if noun.endswith('sh') else 's') * (number != 1)}"
-
-
-def listed(parts: Sequence[str], conjunction: str = " and ") -> str:
-    *first, last = parts
-    return f"{', '.join(first)}{conjunction}{last}" if first else last
-
-
 def number_of_tests(causes: Iterable[Cause]) -> int:
     return sum(len(cause.tests) for cause in causes)
 
@@ -86,7 +78,7 @@ def headline(findings: Findings) -> str:
         sentences.append(
             f"The move from {lane.old.title()} to {lane.new.title()} breaks {count(lost, 'test')}."
         )
-    if not any(change.compared for change in comparison.changes):
+    if not comparison.compared:
         return " ".join([*sentences, "No test could be compared: no cell was measured on both sides."])
     if not sentences:
         sentences.append(f"Nothing that was compared broke in {name}.")

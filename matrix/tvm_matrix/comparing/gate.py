@@ -3,38 +3,37 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import cache, partial
+from typing import NamedTuple, TypeAlias
 
 from packaging.version import Version
 
 from tvm_matrix.comparing import gate_rules
-from tvm_matrix.comparing.changes import Change, Kind, Pairing
-from tvm_matrix.comparing.comparison import (
-    Comparison,
-    Side,
-    edited_cases,
-    is_third_party,
-    sides_of,
-    version_of,
-)
+from tvm_matrix.comparing.changes import Change, Counted, Kind, Pairing
+from tvm_matrix.comparing.comparison import Comparison, Pair
 from tvm_matrix.comparing.reruns import Reruns, rerun_side
+from tvm_matrix.comparing.sides import Side, edited_cases, is_third_party, sides_of, version_of
 from tvm_matrix.comparing.slowdown_limit import SlowdownLimit, hold_to_limit
 from tvm_matrix.comparing.waivers import Waiver
 from tvm_matrix.errors import EXIT_BROKEN, EXIT_REGRESSION
-from tvm_matrix.model import VERDICTS, BuildInfo, Cell, Frontend, Report, Results
+from tvm_matrix.model import VERDICTS, Brief, BuildInfo, Cell, Lane
+from tvm_matrix.results.matrix import Matrix
+from tvm_matrix.store.verdicts import Verdicts
+
+# The cases whose passes were checked, for each build and lane of the baseline.
+_Checked: TypeAlias = defaultdict[tuple[str, Lane], set[str]]
 
 
 class Gate(NamedTuple):
     # A build of the run has several if the baseline's own column does not cover it.
     comparisons: tuple[Comparison, ...]
-    results: Results
+    run: Verdicts
+    baseline: Verdicts
     unused_waivers: tuple[Waiver, ...]
-    # Builds that only the run, or only the baseline, has.
-    new_builds: tuple[str, ...]
-    missing_builds: tuple[str, ...]
+    # For each build of the baseline, how many of its passes no cell of the run was set against.
+    unchecked: Counter[str]
     # Builds of the run on which the baseline has passes, and none of those was checked.
     unchecked_builds: tuple[str, ...]
-    baseline_passes: tuple[Cell, ...]
     slowdown: SlowdownLimit | None
 
     @property
@@ -46,98 +45,109 @@ class Gate(NamedTuple):
         return [change for change in self.changes if change.kind == "regression"]
 
     @property
-    def unchecked(self) -> Counter[str]:
-        """For each build of the baseline, how many of its passes no cell of the run was set against."""
-        checked = {change.cells[0].key for change in self.changes if change.compared}
-        return Counter(cell.build for cell in self.baseline_passes if cell.key not in checked)
-
-    @property
     def status(self) -> int:
         if self.regressions or (self.slowdown and self.slowdown.exceeded):
             return EXIT_REGRESSION
         if self.unchecked_builds or (self.slowdown and not self.slowdown.checked):
             return EXIT_BROKEN
-        compared = any(change.compared for change in self.changes)
-        return EXIT_BROKEN if is_incomplete(self.results) or not compared else 0
+        compared = any(comparison.compared for comparison in self.comparisons)
+        return EXIT_BROKEN if is_incomplete(self.run) or not compared else 0
 
 
-def broken_cells(results: Results) -> list[Cell]:
-    return [cell for cell in results.cells if cell.outcome == "broken"]
+def is_incomplete(verdicts: Verdicts) -> bool:
+    return bool(verdicts.header.pending or verdicts.total("broken"))
 
 
-def is_incomplete(results: Results) -> bool:
-    return bool(results.pending or broken_cells(results))
-
-
-def measured_nothing(results: Results) -> bool:
-    return not any(cell.outcome in VERDICTS or cell.outcome == "compiled" for cell in results.cells)
+def measured_nothing(verdicts: Verdicts) -> bool:
+    return not verdicts.total(*VERDICTS, "compiled")
 
 
 def check(
-    run: Report,
-    baseline: Report,
+    run: Matrix,
+    baseline: Matrix,
     waivers: Sequence[Waiver],
     reruns: Reruns,
     max_slowdown: float | None = None,
 ) -> Gate:
-    old, new = sides_of(baseline), sides_of(run)
-    passes = tuple(cell for cell in baseline.results.cells if cell.outcome == "pass")
-    with_passes = {cell.build for cell in passes}
+    old, edited = sides_of(baseline), edited_cases(baseline, run)
+    passes = Counter[str]()
+    for column, counts in baseline.verdicts.counts.items():
+        passes[column.build] += counts["pass"]
     comparisons: list[Comparison] = []
+    checked: _Checked = defaultdict(set)
     used: set[Waiver] = set()
-    unchecked = []
-    for name, side in new.items():
-        own = [_rerun(_waived(one, waivers, used), reruns) for one in _comparisons(side, old.values())]
-        if name in with_passes and gate_rules.went_unchecked([c for one in own for c in one.changes]):
-            unchecked.append(name)
-        comparisons += own
+    unchecked_builds = []
+    for name, side in sides_of(run).items():
+        own = _comparisons(side, _nearest_first(side.build, old.values()), edited, checked)
+        if passes[name] and gate_rules.went_unchecked([counted for one in own for counted in one.counts]):
+            unchecked_builds.append(name)
+        comparisons += (_rerun(_waived(one, waivers, used), reruns) for one in own)
+    for (name, _), cases in checked.items():
+        passes[name] -= len(cases)
     slowdown = hold_to_limit(comparisons, max_slowdown, waivers) if max_slowdown else None
     used.update(waiver for _, waiver in (slowdown.waived if slowdown else ()))
     return Gate(
         comparisons=tuple(comparisons),
-        results=run.results,
+        run=run.verdicts,
+        baseline=baseline.verdicts,
         unused_waivers=tuple(waiver for waiver in waivers if waiver not in used),
-        new_builds=tuple(name for name in new if name not in old),
-        missing_builds=tuple(name for name in old if name not in new),
-        unchecked_builds=tuple(unchecked),
-        baseline_passes=passes,
+        unchecked=+passes,
+        unchecked_builds=tuple(unchecked_builds),
         slowdown=slowdown,
     )
 
 
-def _comparisons(side: Side, baseline: Iterable[Side]) -> list[Comparison]:
+def _comparisons(
+    side: Side, candidates: Sequence[Side], edited: set[str], checked: _Checked
+) -> list[Comparison]:
     """A build's changes, grouped by the build of the baseline that each cell was set against."""
-    candidates = _nearest_first(side.build, baseline)
-    if not candidates:
-        return []
-    edited = edited_cases(candidates[0], side)
-    groups: defaultdict[str, list[Change]] = defaultdict(list)
-    for frontend, cell in _cells_by_frontend(side):
-        case, lane = side.cases[cell.case], Pairing(frontend, cell.frontend, cell.target)
-        reference = gate_rules.reference_for(cell, frontend, case, candidates)
-        if (reference is None or reference.lacks(frontend)) and side.lacks(frontend):
+    changes: defaultdict[Side, list[Change]] = defaultdict(list)
+    quiet: defaultdict[Side, Counter[Counted]] = defaultdict(Counter)
+    for kind, pair in _pairs(side, candidates, edited):
+        counted = pair.counted(kind)
+        if counted.old == "pass" and counted.compared:
+            checked[pair.old_side.build.id, pair.lane.old_lane].add(pair.case.id)
+        if pair.is_quiet(kind):
+            quiet[pair.old_side][counted] += 1
             continue
-        old = reference.cells.get((cell.case, frontend, cell.target)) if reference else None
-        kind: Kind = "unmeasured" if cell.case in candidates[0].cases else "new-case"
-        if old:
-            kind = gate_rules.kind_of(case, old, cell, cell.case in edited)
-        detail = _other_cause(cell, cell.case in edited) if kind == "regression" else ""
-        groups[(reference or candidates[0]).build.id].append(
-            Change(kind, case, lane, old, cell, None, detail)
-        )
+        change = pair.change(kind)
+        detail = _other_cause(change.cells[1], pair.case.id in edited) if kind == "regression" else ""
+        changes[pair.old_side].append(change._replace(detail=detail))
+
+    def pairs_with(reference: Side) -> Iterator[tuple[Kind, Pair]]:
+        return (found for found in _pairs(side, candidates, edited) if found[1].old_side is reference)
+
     return [
-        Comparison(one, side, tuple(groups[one.build.id])) for one in candidates if one.build.id in groups
+        Comparison(one, side, tuple(changes[one]), quiet[one], partial(pairs_with, one))
+        for one in candidates
+        if one in changes or one in quiet
     ]
 
 
-def _cells_by_frontend(side: Side) -> Iterator[tuple[Frontend, Cell]]:
-    """Each cell with the frontend that it answers for. Where Relay is gone, Relax answers for it too."""
-    has_no_relay = side.lacks("relay")
-    for (case, frontend, target), cell in side.cells.items():
-        if has_no_relay and frontend == "relax":
-            yield "relay", cell
-        if not (has_no_relay and frontend == "relay" and (case, "relax", target) in side.cells):
-            yield frontend, cell
+def _pairs(side: Side, candidates: Sequence[Side], edited: set[str]) -> Iterator[tuple[Kind, Pair]]:
+    """Each cell of the build with its reference, or with nothing if no build of the baseline measured it."""
+    for lane, cells in _cells_by_pairing(side) if candidates else ():
+        briefs_of = cache(partial(Side.briefs, lane=lane.old_lane))
+        for name, new in cells.items():
+            case = side.cases[name]
+            pair = gate_rules.reference_among(
+                Pair(case, lane, briefs_of(one).get(name), new, one, side) for one in candidates
+            )
+            if not (side.lacks(lane.old) and (pair is None or pair.old_side.lacks(lane.old))):
+                pair = pair or Pair(case, lane, None, new, candidates[0], side)
+                yield gate_rules.kind_of(pair, name in edited), pair
+
+
+def _cells_by_pairing(side: Side) -> Iterator[tuple[Pairing, dict[str, Brief]]]:
+    """The build's cells in each lane. Where Relay is gone, a case's Relax cell also answers for Relay."""
+    for frontend, target in side.lanes:
+        cells = side.briefs(Lane(frontend, target))
+        if side.lacks("relay") and frontend == "relax":
+            yield Pairing("relay", "relax", target), cells
+        elif side.lacks("relay"):
+            on_relax = side.briefs(Lane("relax", target))
+            cells = {name: brief for name, brief in cells.items() if name not in on_relax}
+        yield Pairing(frontend, frontend, target), cells
 
 
 def _other_cause(cell: Cell, edited: bool) -> str:
@@ -170,12 +180,14 @@ def _rerun(comparison: Comparison, reruns: Reruns) -> Comparison:
     def settle(change: Change) -> Change:
         if change.kind != "regression":
             return change
-        new = change.cells[1]
+        old, new = change.cells
         cells, obstacle = repeats[new.key]
-        if better := next((cell for cell in cells if gate_rules.excuses(change, cell)), None):
+        if better := next(
+            (cell for cell in cells if gate_rules.excuses(change.case, old.brief, cell.brief)), None
+        ):
             detail = f"{new.outcome} was recorded, and a rerun gave {better.outcome}."
             return change._replace(kind="flaky", detail=detail)
-        if any(gate_rules.fails_the_gate(change.case, change.cells[0], cell) for cell in cells):
+        if any(gate_rules.fails_the_gate(change.case, old.brief, cell.brief) for cell in cells):
             return change._replace(confirmation="confirmed")
         why = f"A rerun here gave {cells[0].outcome}." if cells else f"It was not rerun: {obstacle}."
         return change._replace(confirmation="unconfirmed", detail=f"{change.detail} {why}".strip())

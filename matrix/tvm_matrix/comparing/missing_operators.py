@@ -1,9 +1,10 @@
 """Tells an operator that the ONNX importer lacks from one of which it refuses only some forms."""
 
 import re
+from functools import lru_cache
 
 from tvm_matrix.comparing.causes import sole_operator
-from tvm_matrix.comparing.comparison import Side
+from tvm_matrix.comparing.sides import Side
 from tvm_matrix.model import Frontend
 
 # TVM's two ways to say that its importer has no converter for an operator.
@@ -12,15 +13,22 @@ _NO_CONVERTER = re.compile(
 )
 
 
+@lru_cache(maxsize=2)
 def missing_operators(side: Side) -> set[tuple[Frontend, str]]:
     """The operators for which a frontend says that it has no converter, and which it passes in no model."""
-    refused: set[tuple[Frontend, str]] = set()
     passed: set[tuple[Frontend, str]] = set()
-    for cell in side.cells.values():
-        case = side.cases[cell.case]
-        if cell.outcome == "pass" and not case.invalid:
-            passed.update((cell.frontend, name) for name in case.onnx_operators)
-        elif cell.outcome == "unsupported" and (found := _NO_CONVERTER.search(cell.message)):
+    refusals = []
+    for lane in side.lanes:
+        for name, brief in side.briefs(lane).items():
+            if brief.outcome == "pass" and not side.cases[name].invalid:
+                passed.update((lane.frontend, operator) for operator in side.cases[name].onnx_operators)
+            elif brief.outcome == "unsupported":
+                refusals.append((side.cases[name], lane))
+    missing: set[tuple[Frontend, str]] = set()
+    for case, lane in refusals:
+        # Reading a cell is slow, so only one that could add an operator is read.
+        unknown = {(lane.frontend, operator) for operator in case.onnx_operators} - passed - missing
+        if unknown and (cell := side.cell(case.id, lane)) and (found := _NO_CONVERTER.search(cell.message)):
             named = {*re.findall(r"\w+", found[1] or found[2]), sole_operator(case)}
-            refused.update((cell.frontend, name) for name in case.onnx_operators if name in named)
-    return refused - passed
+            missing.update(pair for pair in unknown if pair[1] in named)
+    return missing

@@ -5,17 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from tvm_matrix.comparing.causes import Cause
-from tvm_matrix.comparing.causes import shows_both as shows_both
-from tvm_matrix.comparing.causes import telling_cell as telling_cell
-from tvm_matrix.comparing.changes import Change, Kind, Pairing
-from tvm_matrix.comparing.comparison import Comparison, Side, is_third_party
+from tvm_matrix.comparing.causes import Cause, shows_both, telling_cell
+from tvm_matrix.comparing.changes import Change, Counted, Kind, Pairing
+from tvm_matrix.comparing.comparison import Comparison
 from tvm_matrix.comparing.findings import Findings, Topic, causes_by_topic, findings_of, headline
-from tvm_matrix.comparing.findings import count as count
 from tvm_matrix.comparing.missing_operators import missing_operators
+from tvm_matrix.comparing.sides import Side, is_third_party
 from tvm_matrix.comparing.speed import Speeds, all_speeds, compare_speeds
 from tvm_matrix.comparing.surroundings import other_differences
-from tvm_matrix.model import FAILURES, HOST_TARGET, VERDICTS, Cell
+from tvm_matrix.model import FAILURES, FRONTENDS, HOST_TARGET, TARGETS, VERDICTS, Cell
+from tvm_matrix.wording import count
 
 # In the order of the page, each with its heading and what it holds.
 SECTIONS: dict[Kind, tuple[str, str]] = {
@@ -73,7 +72,7 @@ class Section(NamedTuple):
 
     @property
     def anchor(self) -> str:
-        return "move-" * self.crossing + self.kind
+        return f"move-{self.kind}" if self.crossing else self.kind
 
     @property
     def causes(self) -> int:
@@ -131,8 +130,7 @@ def _notes(
     causes: Mapping[Topic, list[Cause]],
     own_speeds: Sequence[Speeds],
 ) -> Notes:
-    changes = [change for comparison in comparisons for change in comparison.changes]
-    kinds = Counter(change.kind for change in changes)
+    kinds = count_kinds(comparisons)
     by_build = len({comparison.new.build.id for comparison in comparisons}) > 1
     removals = tuple(
         {
@@ -147,7 +145,7 @@ def _notes(
         if topic in causes or (topic == Topic("removed") and removals)
     )
     left_out = [f"{count(kinds[kind], 'cell')} {why}" for kind, why in _LEFT_OUT.items() if kinds[kind]]
-    compared = sum(change.compared for change in changes)
+    compared = sum(comparison.compared for comparison in comparisons)
     speeds = all_speeds(own_speeds)
     warnings = [*chain(*map(_warnings, comparisons, own_speeds)), *speeds.warnings]
     return Notes(
@@ -156,12 +154,19 @@ def _notes(
         verdict=f"{_verdict(sections, compared)} {speeds.sentence}".strip(),
         sides=(),
         warnings=tuple(dict.fromkeys(warnings)),
-        rates=tuple(_rates(changes, by_build)),
+        rates=tuple(_rates(comparisons, by_build)),
         sections=sections,
         new_operators=tuple(sorted({name for each in comparisons for name in new_operators(each)})),
         removals=removals,
         left_out=f"Not compared: {'; '.join(left_out)}." if left_out else "",
     )
+
+
+def count_kinds(comparisons: Sequence[Comparison]) -> Counter[Kind]:
+    kinds = Counter[Kind]()
+    for counted, number in (item for comparison in comparisons for item in comparison.counts.items()):
+        kinds[counted.kind] += number
+    return kinds
 
 
 def _verdict(sections: Sequence[Section], compared: int) -> str:
@@ -170,7 +175,7 @@ def _verdict(sections: Sequence[Section], compared: int) -> str:
     if not sections:
         return f"No change in {count(compared, 'cell')}."
     cases = Counter({section.anchor: section.cases for section in sections})
-    parts = [f"{count(cases['regression'], 'case')} regressed"] * bool(cases["regression"])
+    parts = [f"{count(cases['regression'], 'case')} regressed"] if cases["regression"] else []
     if moved := cases["move-regression"]:
         parts.append(f"{count(moved, 'case')} regressed in the move between frontends")
     others = {
@@ -183,7 +188,7 @@ def _verdict(sections: Sequence[Section], compared: int) -> str:
     }
     for kind, word in others.items():
         # The gate's own kinds hold across frontends too.
-        number = cases[kind] + cases[f"move-{kind}"] * (kind in ("waived", "flaky"))
+        number = cases[kind] + (cases[f"move-{kind}"] if kind in ("waived", "flaky") else 0)
         if number:
             parts = [*(parts or ["No case regressed"]), f"{number:,} {word}"]
     return f"{', '.join(parts or ['No case regressed'])}, in {count(compared, 'cell')} compared."
@@ -206,7 +211,7 @@ def _warnings(comparison: Comparison, speeds: Speeds) -> Iterable[str]:
             yield f"For {build.id}, {count(side.recorded_cells, 'cell')} came from earlier runs."
     if differences := other_differences(comparison, speeds):
         yield differences
-    if any(change.lane.old != change.lane.new for change in comparison.changes):
+    if any(counted.lane.old != counted.lane.new for counted in comparison.counts):
         yield (
             "This crosses the change of IR. A case marked with an arrow ran on one frontend before and "
             "on the other now, so it shows what a move between them meets."
@@ -217,36 +222,38 @@ def _place(build: str, lane: Pairing, by_build: bool) -> str:
     return f"{build}: {lane}" if by_build else str(lane)
 
 
-def _executed(changes: Sequence[Change]) -> set[tuple[str, Pairing]]:
+def _executed(pairs: Iterable[Counted]) -> set[Pairing]:
     """The lanes that have a pass rate. Where no device ran the kernels, only refusals reach a verdict."""
     ran, only_compiled = set(), set()
-    for change in changes:
-        if change.old and change.new:
-            lane, outcomes = (change.new.build, change.lane), {cell.outcome for cell in change.cells}
-            if "compiled" in outcomes:
-                only_compiled.add(lane)
-            elif change.lane.target == HOST_TARGET or (
-                outcomes & {"pass", "wrong"} and not change.case.invalid
-            ):
-                ran.add(lane)
+    for _, lane, old, new, invalid in (pair for pair in pairs if pair.old and pair.new):
+        if "compiled" in (old, new):
+            only_compiled.add(lane)
+        elif lane.target == HOST_TARGET or ({old, new} & {"pass", "wrong"} and not invalid):
+            ran.add(lane)
     return ran - only_compiled
 
 
-def _rates(changes: Sequence[Change], by_build: bool) -> Iterable[Rate]:
-    tallies: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    executed = _executed(changes)
-    for kind, _, lane, old, new, *_ in changes:
-        # What a fault of a build or chance decided is neither a pass gained nor a pass lost.
-        if (
-            old
-            and new
-            and (new.build, lane) in executed
-            and kind not in (*_LEFT_OUT, "build-fault", "flaky")
-            and {old.outcome, new.outcome} <= VERDICTS
-        ):
-            tally = tallies[_place(new.build, lane, by_build)]
-            tally.update(cells=1, old=int(old.outcome == "pass"), new=int(new.outcome == "pass"))
-    return (Rate(place, tally["cells"], tally["old"], tally["new"]) for place, tally in tallies.items())
+def _rates(comparisons: Sequence[Comparison], by_build: bool) -> Iterable[Rate]:
+    by_id: defaultdict[str, Counter[Counted]] = defaultdict(Counter)
+    for comparison in comparisons:
+        by_id[comparison.new.build.id] += comparison.counts
+    for build, counts in by_id.items():
+        for lane in sorted(_executed(counts), key=_lane_order):
+            # What a fault of a build or chance decided is neither a pass gained nor a pass lost.
+            judged = [
+                (pair, number)
+                for pair, number in counts.items()
+                if pair.lane == lane and {pair.old, pair.new} <= VERDICTS
+                if pair.kind not in (*_LEFT_OUT, "build-fault", "flaky")
+            ]
+            if cells := sum(number for _, number in judged):
+                old = sum(number for pair, number in judged if pair.old == "pass")
+                new = sum(number for pair, number in judged if pair.new == "pass")
+                yield Rate(_place(build, lane, by_build), cells, old, new)
+
+
+def _lane_order(lane: Pairing) -> tuple[bool, int, int]:
+    return lane.old != lane.new, FRONTENDS.index(lane.old), TARGETS.index(lane.target)
 
 
 def _section(topic: Topic, causes: Sequence[Cause], by_build: bool) -> Section:

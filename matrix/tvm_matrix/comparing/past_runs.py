@@ -1,6 +1,5 @@
 """The counts of each published run, and which releases get a comparison page."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,7 +7,7 @@ from typing import Annotated, Literal
 from packaging.version import InvalidVersion, Version
 from pydantic import Field, NonNegativeInt, ValidationError
 
-from tvm_matrix.comparing.comparison import is_third_party
+from tvm_matrix.comparing.sides import is_third_party
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import (
     BUILD_ID_PATTERN,
@@ -18,9 +17,9 @@ from tvm_matrix.model import (
     Frontend,
     Frozen,
     Outcome,
-    Results,
     Target,
 )
+from tvm_matrix.store.verdicts import Verdicts
 from tvm_matrix.typed_toml import read_text
 
 
@@ -33,7 +32,7 @@ class Column(Frozen):
 
     @property
     def key(self) -> tuple[str, Frontend, Target]:
-        return self.build + "*" * self.third_party, self.frontend, self.target
+        return f"{self.build}*" if self.third_party else self.build, self.frontend, self.target
 
     @property
     def passes(self) -> int:
@@ -69,18 +68,12 @@ class _History(Frozen):
     runs: tuple[Run, ...]
 
 
-def columns_of(results: Results) -> tuple[Column, ...]:
+def columns_of(verdicts: Verdicts) -> tuple[Column, ...]:
     """In the order of the builds, without frontends that a build lacks."""
-    counts: defaultdict[tuple[str, Frontend, Target], Counter[Outcome]] = defaultdict(Counter)
-    for cell in results.cells:
-        counts[cell.build, cell.frontend, cell.target][cell.outcome] += 1
     return tuple(
-        Column(
-            build=name, frontend=frontend, target=target, third_party=is_third_party(build), outcomes=count
-        )
-        for build in results.builds
-        for (name, frontend, target), count in counts.items()
-        if name == build.id and set(count) != {"n/a"}
+        Column(**key._asdict(), third_party=is_third_party(verdicts.builds[key.build]), outcomes=counts)
+        for key, counts in verdicts.counts.items()
+        if set(counts) != {"n/a"}
     )
 
 

@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tvm_matrix.comparing.changes import Change, memory_limit, seconds_taken, time_limit
-from tvm_matrix.comparing.comparison import Comparison, Side
-from tvm_matrix.comparing.originals import backend_of, find_build, find_cases, require_installed
+from tvm_matrix.comparing.comparison import Comparison
+from tvm_matrix.comparing.sides import Side
 from tvm_matrix.errors import MatrixError, Unavailable
-from tvm_matrix.judge.cells import judge_cell
 from tvm_matrix.model import DEFAULT_SECONDS, Case, Cell, CellKey
-from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import (
@@ -55,9 +53,14 @@ def rerun_side(
     comparison: Comparison, changes: Sequence[Change], which: Literal["old", "new"], reruns: Reruns
 ) -> dict[CellKey, Repeats]:
     """Reruns one side of each change, and gives the outcome for every one of those cells."""
+    if not changes:
+        return {}
+    # These imports are late, here and below, because most comparisons rerun nothing.
+    from tvm_matrix.comparing.originals import find_cases
+
     side, index = (comparison.old, 0) if which == "old" else (comparison.new, 1)
     wanted = [side.cases[change.case.id] for change in changes]
-    cases = find_cases(wanted, reruns.case_roots) if changes and reruns.count else {}
+    cases = find_cases(wanted, reruns.case_roots) if reruns.count else {}
     found: dict[CellKey, Repeats] = {}
     groups: defaultdict[_Setup, dict[CellKey, Task]] = defaultdict(dict)
     for change in changes:
@@ -94,6 +97,10 @@ def _memory_for(change: Change) -> int:
 def _rerun_group(
     side: Side, by_key: dict[CellKey, Task], setup: _Setup, reruns: Reruns
 ) -> dict[CellKey, Repeats]:
+    from tvm_matrix.comparing.originals import backend_of, find_build, require_installed
+    from tvm_matrix.judge.cells import judge_cell
+    from tvm_matrix.runner.lab import Lab
+
     info, tasks = side.build, list(by_key.values())
     build = find_build(info)
     require_installed(build, setup.extra)
@@ -111,7 +118,7 @@ def _rerun_group(
         for batch in filter(None, [tasks[:1], tasks[1:], *[tasks] * (reruns.count - 1)]):
             for key, observation in lab.observe(batch).items():
                 case = by_key[key].case
-                expectation = (side.record and side.record.expectations.get(key.case)) or case.expectation
+                expectation = side.matrix.expectation(key.case) or case.expectation
                 cells[key].append(judge_cell(key, case.info, expectation, info, observation))
             here = lab.build_info(info.id)
             if here.install != info.install:

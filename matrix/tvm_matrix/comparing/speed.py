@@ -16,6 +16,7 @@ from tvm_matrix.judge.speed import (
     obstacle,
 )
 from tvm_matrix.judge.speed_words import change_phrase, conditions, from_to
+from tvm_matrix.wording import count
 
 _HEADLINE = ("latency_ms", "default")
 
@@ -28,7 +29,7 @@ class SpeedChange(NamedTuple):
     @property
     def phrase(self) -> str:
         """As in "runs 9.3 times slower (180 ms to 1.68 s)", to follow the case's name."""
-        pipeline = " with the recommended pipeline" * (self.difference.pipeline == "recommended")
+        pipeline = " with the recommended pipeline" if self.difference.pipeline == "recommended" else ""
         return f"{change_phrase(self.difference)}{pipeline} ({from_to(self.difference)})"
 
     @property
@@ -71,7 +72,7 @@ class Speeds(NamedTuple):
             if found
         ]
         found = " and ".join(parts) or "none slower or faster"
-        return f"Of {self.compared:,} timed cell{'s' * (self.compared != 1)}, {found} beyond the noise."
+        return f"Of {count(self.compared, 'timed cell')}, {found} beyond the noise."
 
     @property
     def method(self) -> str:
@@ -82,7 +83,7 @@ class Speeds(NamedTuple):
     @property
     def warnings(self) -> list[str]:
         return [
-            f"Speed was not compared for {cells:,} cell{'s' * (cells != 1)}: {OBSTACLES[cause]}."
+            f"Speed was not compared for {count(cells, 'cell')}: {OBSTACLES[cause]}."
             for cause, cells in sorted(self.left_out.items())
         ]
 

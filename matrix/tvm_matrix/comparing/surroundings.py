@@ -2,9 +2,9 @@
 
 from tvm_matrix.comparing.changes import CLAIMS
 from tvm_matrix.comparing.comparison import Comparison
-from tvm_matrix.comparing.findings import listed
 from tvm_matrix.comparing.speed import Speeds
 from tvm_matrix.model import TARGET_INFO, BuildInfo
+from tvm_matrix.wording import listed
 
 
 def other_differences(comparison: Comparison, speeds: Speeds) -> str | None:

@@ -53,6 +53,7 @@ _FOLDERS: dict[str, tuple[Kind, str]] = {
     "models": ("downloads", r"[0-9a-f]{32,64}"),
     "logs": ("downloads", r".+-[0-9a-f]{12}\.log"),
     "bisections": ("downloads", r"[0-9a-f]{12}"),
+    "verdicts": ("observations", r"[0-9a-f]{32}\.[0-9a-f]{32}\.[0-9a-f]{8}\.sqlite"),
     "locks": ("locks", r".+-[0-9a-f]{12}\.txt|python-[\d.]+\.txt|.+\.version"),
     "names": ("names", r"[0-9a-f]{32}\.json\.zst"),
     "simulator": ("simulator", r"[0-9a-f]{16}(\.lock)?"),

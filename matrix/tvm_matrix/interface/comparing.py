@@ -1,7 +1,8 @@
 """`compare` and `check`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from tvm_matrix.comparing import comparison as comparing
@@ -10,6 +11,7 @@ from tvm_matrix.comparing.changes import Change
 from tvm_matrix.comparing.confirm import confirm
 from tvm_matrix.comparing.notes import release_notes
 from tvm_matrix.comparing.reruns import Reruns
+from tvm_matrix.comparing.sides import find_side, sides_of, sides_with_published
 from tvm_matrix.comparing.waivers import WAIVERS_FILE, read_waivers
 from tvm_matrix.errors import BadInput
 from tvm_matrix.interface.arguments import Place, Places, path, paths, text
@@ -18,7 +20,7 @@ from tvm_matrix.output.notes import remove_earlier_report, require_own_folder, w
 from tvm_matrix.render.gate import gate_notes, notes_text
 from tvm_matrix.render.notes.summary_markdown import NOTES_PAGE
 from tvm_matrix.render.notes.text import safe_link
-from tvm_matrix.results.opening import load_report
+from tvm_matrix.results.opening import open_matrix
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import available_cores
 from tvm_matrix.suites.discover import user_folders
@@ -29,12 +31,16 @@ class Compared:
     headline: str
     # What the command prints.
     text: str
-    # One for each pair of cells, the unchanged ones too.
-    changes: tuple[Change, ...]
+    _comparisons: tuple[comparing.Comparison, ...] = field(repr=False)
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        """One for each pair of cells, the unchanged ones too. The cells are read when this is first used."""
+        return tuple(change for one in self._comparisons for change in one.every_change())
 
     @property
     def regressions(self) -> tuple[Change, ...]:
-        return tuple(change for change in self.changes if change.kind == "regression")
+        return tuple(change for one in self._comparisons for change in one.of_kind("regression"))
 
 
 @dataclass(frozen=True)
@@ -63,11 +69,11 @@ def compare(
     ids, again = (text("old", old), text("new", new)), _reruns(reruns, jobs, cases, progress)
     page = NOTES_PAGE if link is None else _page_address(text("link", link))
     if results is None:
-        sides = comparing.sides_with_published(DEFAULT_OUT, ids)
+        sides = sides_with_published(DEFAULT_OUT, ids)
     else:
-        sides = comparing.sides_of(load_report(Path(results), with_logs=False))
+        sides = sides_of(open_matrix(Path(results)))
     where = f"{DEFAULT_OUT} or the published results" if results is None else str(results)
-    comparison = comparing.compare(*(comparing.find_side(sides, name, where) for name in ids))
+    comparison = comparing.compare(*(find_side(sides, name, where) for name in ids))
     if out is not None:
         require_own_folder(Path(out))
     if reruns:
@@ -75,7 +81,7 @@ def compare(
     notes = release_notes(comparison)
     if out is not None:
         write_notes(Path(out), notes, page)
-    return Compared(notes.verdict, notes_text(notes), comparison.changes)
+    return Compared(notes.verdict, notes_text(notes), (comparison,))
 
 
 def check(
@@ -100,12 +106,12 @@ def check(
     usual = (Path(baseline, WAIVERS_FILE), Path(WAIVERS_FILE))
     file = path(waivers) or next(filter(Path.exists, usual), None)
     waived, again = read_waivers(file) if file else (), _reruns(reruns, jobs, cases, progress)
-    run, accepted = (load_report(Path(place), with_logs=False) for place in (folder, baseline))
+    run, accepted = (open_matrix(Path(place)) for place in (folder, baseline))
     gate = gating.check(run, accepted, waived, again, max_slowdown)
     notes = gate_notes(gate)
     if out is not None:
         write_gate(Path(out), gate, notes)
-    return Checked(notes.verdict, notes_text(notes), tuple(gate.changes), gate.status)
+    return Checked(notes.verdict, notes_text(notes), gate.comparisons, gate.status)
 
 
 def _page_address(link: str) -> str:

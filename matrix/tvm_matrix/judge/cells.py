@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple, replace
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from tvm_matrix.catalog.builds import release_order
-from tvm_matrix.files import code_digest, digest
+from tvm_matrix.files import digest
 from tvm_matrix.judge import cuda_errors, messages
 from tvm_matrix.judge.decision import Decision
 from tvm_matrix.judge.drift import with_replacement
+from tvm_matrix.judge.identity import rules_digest
 from tvm_matrix.judge.outcome import capture_of, decide
 from tvm_matrix.judge.patterns import found_in
 from tvm_matrix.judge.speed import is_unoptimised
@@ -35,11 +34,6 @@ PENDING = Observation(
     detail="Its shard's results are missing. Run that shard, and merge again.",
     reason=Reason(code="lost-shard"),
 )
-
-
-@cache
-def rules_digest() -> str:
-    return code_digest(Path(__file__).parent)
 
 
 def judge_record(record: Record) -> Results:

@@ -6,6 +6,7 @@ from tvm_matrix.model.observations import *
 from tvm_matrix.model.programs import *
 from tvm_matrix.model.reasons import *
 from tvm_matrix.model.remedies import *
+from tvm_matrix.model.rows import *
 from tvm_matrix.model.saved_files import *
 from tvm_matrix.model.scripts import *
 from tvm_matrix.model.simulation import *

@@ -81,6 +81,8 @@ class Observation(Frozen):
     reason: Reason | None = Field(default_factory=older_files.reason_of_observation)
     # Set where it is not the build's own: the cell was kept from an earlier run.
     provenance: Provenance | None = None
+    # The start of the `actual` and `reference` outputs as text, where the outputs themselves are left out.
+    previews: dict[str, str] = {}
 
     def without_models(self) -> Observation:
         """For storing. A script's models are cases of their own, and their weights are no part of results."""

@@ -27,8 +27,6 @@ class SuiteTraits(NamedTuple):
     shares_child: tuple[ProgramKind, ...] = ()
     # A case of one operator is a test of that operator.
     tests_operators: bool = False
-    # Its cases are slow to make or are made by a run, so published results show them as they were recorded.
-    stands_as_recorded: bool = False
 
 
 SUITES: dict[str, SuiteTraits] = {
@@ -36,7 +34,7 @@ SUITES: dict[str, SuiteTraits] = {
     "diagnostics": SuiteTraits(scored_by="grades"),
     "models": SuiteTraits(shares_child=("onnx",)),
     "ops": SuiteTraits(shares_child=("onnx", "python"), tests_operators=True),
-    "networks": SuiteTraits(opt_in=True, stands_as_recorded=True),
+    "networks": SuiteTraits(opt_in=True),
     "pretrained": SuiteTraits(opt_in=True, within="models"),
     "pytorch": SuiteTraits(opt_in=True),
     "conformance": SuiteTraits(
@@ -46,9 +44,8 @@ SUITES: dict[str, SuiteTraits] = {
         family=r"[^/]+/[\d.]+/(?P<family>.+?)(?P<expansion>_expanded(?:_ver\d+)?)?(?:\+const)?",
         shares_child=("onnx",),
         tests_operators=True,
-        stands_as_recorded=True,
     ),
-    "saved": SuiteTraits(made_by="tvm_matrix.suites.saved", opt_in=True, stands_as_recorded=True),
+    "saved": SuiteTraits(made_by="tvm_matrix.suites.saved", opt_in=True),
 }
 
 

@@ -29,7 +29,7 @@ HOST_TARGET: Target = "cpu"
 
 def column_word(target: Target) -> str:
     """For tables that name a target by its id. A simulated one must still say so."""
-    return target + " (simulated)" * bool(TARGET_INFO[target].simulates)
+    return f"{target} (simulated)" if TARGET_INFO[target].simulates else target
 
 
 class Lane(NamedTuple):
@@ -44,7 +44,8 @@ class Lane(NamedTuple):
 
     def __str__(self) -> str:
         """For sentences, in which the CPU goes without saying."""
-        return self.frontend.title() + f" ({TARGET_INFO[self.target].label})" * (self.target != HOST_TARGET)
+        name = self.frontend.title()
+        return name if self.target == HOST_TARGET else f"{name} ({TARGET_INFO[self.target].label})"
 
 
 LANES = tuple(Lane(frontend, target) for target in TARGETS for frontend in FRONTENDS)

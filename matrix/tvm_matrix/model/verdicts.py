@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from tvm_matrix.model import older_files
 from tvm_matrix.model.builds import BuildInfo, Provenance
 from tvm_matrix.model.cases import CaseInfo
-from tvm_matrix.model.observations import CellKey, Record
+from tvm_matrix.model.observations import CellKey
 from tvm_matrix.model.reasons import Reason, ReasonCode
 from tvm_matrix.model.remedies import Remedy
 from tvm_matrix.model.targets import Lane, Target
@@ -80,6 +80,34 @@ class Cell(Frozen):
     def key(self) -> CellKey:
         return CellKey(self.case, self.build, self.frontend, self.target)
 
+    @property
+    def brief(self) -> Brief:
+        return Brief(
+            self.outcome,
+            self.grade,
+            timed=self.timing is not None,
+            earlier=self.provenance is not None,
+            symptom=bool(self.symptom),
+            old_package=self.has_reason("old-package"),
+            ran=self.stage in ("run", "compare"),
+        )
+
+
+class Brief(NamedTuple):
+    """The little of a cell that is needed to count it, and to see that it has not changed."""
+
+    outcome: Outcome
+    grade: int | None
+    timed: bool
+    # An earlier run than the build's own measured it.
+    earlier: bool
+    # It shows the symptom of its case's report.
+    symptom: bool
+    # The build's onnx or numpy is too old for the case.
+    old_package: bool
+    # It got as far as running the compiled program.
+    ran: bool
+
 
 class Results(Frozen):
     """The content of results.json. Builds stand oldest release first."""
@@ -92,10 +120,3 @@ class Results(Frozen):
     pending: int = Field(0, description="Cells that are not-run because a shard was lost or cut off.")
     judge: str | None = Field(None, description="Identifies the rules that gave these verdicts.")
     observations: str | None = Field(None, description="Identifies the observations that were judged.")
-
-
-class Report(NamedTuple):
-    """Verdicts, with the observations behind them where those are at hand."""
-
-    results: Results
-    record: Record | None

@@ -8,8 +8,6 @@ from typing import Annotated, Literal, TypeAlias, get_args
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt
 from typing_extensions import TypeAliasType
 
-FORMAT = 1
-
 Frontend: TypeAlias = Literal["relay", "relax"]
 Stage: TypeAlias = Literal["import", "tune", "compile", "run", "compare"]
 Outcome: TypeAlias = Literal[

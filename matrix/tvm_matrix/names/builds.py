@@ -5,7 +5,7 @@ from functools import cache
 from tvm_matrix.model import BuildInfo
 from tvm_matrix.names.inventory import Inventory, pack, unpack
 from tvm_matrix.names.shipped import releases
-from tvm_matrix.store import name_records
+from tvm_matrix.store import inventories
 from tvm_matrix.store.cache import Cache
 
 # Their Python names are those of the upstream tag, but for a few of its optional parts.
@@ -30,13 +30,13 @@ def by_key(key: str | None) -> Inventory | None:
     """A key is a release, or the digest of an inventory that was made here or came with results."""
     if key is None or key in releases():
         return releases().get(key or "")
-    data = name_records.kept(key)
+    data = inventories.kept(key)
     return _unpacked(data) if data else None
 
 
 def keep(names: Inventory) -> str:
     """Keep an inventory in the cache, and return its key. Raises OSError."""
-    return name_records.keep(pack(names, level=9))
+    return inventories.keep(pack(names, level=9))
 
 
 def remember(id: str, key: str) -> None:

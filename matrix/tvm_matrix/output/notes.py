@@ -1,11 +1,11 @@
 """Writes a comparison's notes, and the gate's report."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tvm_matrix.comparing.gate import Gate
 from tvm_matrix.comparing.notes import Notes
 from tvm_matrix.errors import BadInput
-from tvm_matrix.output.report import PAGE
 from tvm_matrix.render.exports import gate_junit
 from tvm_matrix.render.gate import gate_badge, gate_word
 from tvm_matrix.render.notes.markdown import notes_markdown
@@ -43,8 +43,12 @@ def write_gate(path: Path, gate: Gate, notes: Notes) -> None:
     _write(path, notes, {"junit.xml": gate_junit(gate), "badge.svg": gate_badge(gate), STATUS_FILE: status})
 
 
-def _write(path: Path, notes: Notes, further: dict[str, str]) -> None:
+def _write(path: Path, notes: Notes, further: Mapping[str, Iterable[str]]) -> None:
     with writing_to(path, "notes") as folder:
-        for name, text in {PAGE: notes_page(notes), "notes.md": notes_markdown(notes), **further}.items():
+        for name, text in {
+            NOTES_PAGE: notes_page(notes),
+            "notes.md": notes_markdown(notes),
+            **further,
+        }.items():
             folder.write_text(name, text)
         folder.remove_earlier(["notes"])

@@ -4,18 +4,18 @@ import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from tvm_matrix.comparing.comparison import compare, sides_of
+from tvm_matrix.comparing.comparison import compare
 from tvm_matrix.comparing.notes import release_notes
 from tvm_matrix.comparing.past_runs import Run, columns_of, history_text, read_history, release_pairs
+from tvm_matrix.comparing.sides import sides_of
 from tvm_matrix.errors import BadInput
 from tvm_matrix.files import size_on_disk
-from tvm_matrix.model import Report
 from tvm_matrix.output.exports import write_exports
 from tvm_matrix.output.notes import STATUS_FILE, write_notes
-from tvm_matrix.output.report import PAGE, write_report_files, write_site, write_verdicts
+from tvm_matrix.output.report import PAGE, write_observations, write_report_files, write_site, write_verdicts
 from tvm_matrix.render.notes.pages import history_page
 from tvm_matrix.render.notes.text import one_line
-from tvm_matrix.store.folder import write_record
+from tvm_matrix.results.matrix import Matrix
 from tvm_matrix.store.output_folder import LIST_FILE, OutputFolder, remove_folder, writing_to
 from tvm_matrix.store.replacing_results import EVERY_PURPOSE, claim_for_results, replacing_results
 from tvm_matrix.typed_toml import read_text
@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 
 
 def publish_run(
-    site: Path, report: Report, name: str, gate: Path | None, keep: int, max_bytes: float
+    site: Path, matrix: Matrix, name: str, gate: Path | None, keep: int, max_bytes: float
 ) -> list[str]:
     """Returns the names of the comparisons that are new to the site."""
     if gate and not all((gate / file).is_file() for file in _GATE_FILES):
@@ -40,12 +40,12 @@ def publish_run(
     with writing_to(site / "history", "notes") as history:
         earlier = [run for run in read_history(history.path / _RUNS_FILE) if run.name != name]
         history.adopt([_RUNS_FILE])
-        runs = [Run(name=name, columns=columns_of(report.results), gate=status), *earlier]
-        fresh = _write_comparisons(site / "compare", report)
-        _write_past_run(history.path / name, report, gate_files)
+        runs = [Run(name=name, columns=columns_of(matrix.verdicts), gate=status), *earlier]
+        fresh = _write_comparisons(site / "compare", matrix)
+        _write_past_run(history.path / name, matrix, gate_files)
         with replacing_results(site, "run") as top:
-            write_report_files(top, report, links=[("History and release notes", f"history/{PAGE}")])
-            write_exports(top, report.results)
+            write_report_files(top, matrix, links=[("History and release notes", f"history/{PAGE}")])
+            write_exports(top, matrix.verdicts)
             _copy_gate(top, gate_files, _GATE_FILES)
         history.write_text(_RUNS_FILE, history_text(runs))
         _drop_old_runs(site, [run.name for run in runs], keep, max_bytes)
@@ -54,14 +54,14 @@ def publish_run(
     return fresh
 
 
-def _write_past_run(path: Path, report: Report, gate_files: Mapping[str, bytes]) -> None:
+def _write_past_run(path: Path, matrix: Matrix, gate_files: Mapping[str, bytes]) -> None:
     """Writes the pages and the observations, from which `report` and `export` can make the larger files."""
     with replacing_results(path, "run") as folder:
-        if report.record:
-            write_record(folder, report.record)
+        if matrix.has_observations:
+            write_observations(folder, matrix)
         else:
-            write_verdicts(folder, report)
-        write_site(folder, report)
+            write_verdicts(folder, matrix)
+        write_site(folder, matrix)
         _copy_gate(folder, gate_files, _GATE_PAGES)
 
 
@@ -97,9 +97,9 @@ def _site_bytes(site: Path) -> int:
     return sum(size_on_disk(path) for path in site.iterdir() if path.name != ".git")
 
 
-def _write_comparisons(folder: Path, report: Report) -> list[str]:
-    sides, fresh = sides_of(report), []
-    for old, new in release_pairs(report.results.builds):
+def _write_comparisons(folder: Path, matrix: Matrix) -> list[str]:
+    sides, fresh = sides_of(matrix), []
+    for old, new in release_pairs(matrix.verdicts.header.builds):
         comparison = compare(sides[old], sides[new])
         if not (folder / comparison.name).exists():
             fresh.append(comparison.name)

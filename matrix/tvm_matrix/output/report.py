@@ -1,91 +1,105 @@
 """Writes a report's folder: observations, results.json and the site."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from tvm_matrix.errors import BadInput
-from tvm_matrix.model import Record, Report, Results
+from tvm_matrix.model import Record
 from tvm_matrix.render.site import site_page
+from tvm_matrix.results.matrix import Matrix
+from tvm_matrix.results.opening import open_matrix, remember
+from tvm_matrix.results.published import published_digest, with_recorded
+from tvm_matrix.store import archive_files, inventories
 from tvm_matrix.store.folder import (
+    OBSERVATIONS_FILE,
     has_archive,
-    has_record,
-    own_verdicts,
-    record_digest,
-    write_archive,
-    write_record,
-    write_results,
+    is_judged_from_observations,
+    observations_digest,
 )
+from tvm_matrix.store.lines import matrix_lines, write_lines
 from tvm_matrix.store.output_folder import OutputFolder, Purpose, writing_to
 from tvm_matrix.store.replacing_results import EVERY_PURPOSE, extending_results, make_room, replacing_results
+from tvm_matrix.store.results_file import RESULTS_FILE, write_results
 from tvm_matrix.store.unchanged import LastReport
 
 PAGE = "index.html"
+# An archive is written seldom and copied often, so it takes one of zstd's slowest levels.
+_ARCHIVE_LEVEL = 19
 
 
-def write_report(path: Path, report: Report, purpose: Purpose = "run", inputs: Iterable[Path] = ()) -> None:
+def write_report(path: Path, matrix: Matrix, purpose: Purpose = "run", inputs: Iterable[Path] = ()) -> None:
     """Writes the report in place of the folder's earlier one."""
     with replacing_results(path, purpose, inputs) as folder:
-        write_report_files(folder, report)
+        write_report_files(folder, matrix)
 
 
-def update_report(path: Path, record: Record, judge: Callable[[Record], Report]) -> Results:
-    """Judges the record and writes its report, unless the folder holds that very report."""
+def update_report(path: Path, record: Record, recorded: Sequence[str]) -> Matrix:
+    """Writes the report of a run and of these recorded builds, unless the folder holds that very report."""
     with writing_to(path, "run") as folder:
-        last = LastReport(path, record)
-        if results := last.results():
-            return results
-        report = judge(record)
+        last = LastReport(folder, record, [*recorded, published_digest()] if recorded else [])
+        if last.is_current():
+            return open_matrix(path)
+        matrix = with_recorded(record, recorded)
         make_room(folder)
-        write_report_files(folder, report)
+        write_report_files(folder, matrix)
         folder.remove_earlier(EVERY_PURPOSE)
         last.note_written()
-        return report.results
+        return matrix
 
 
-def extend_report(path: Path, report: Report) -> None:
+def extend_report(path: Path, matrix: Matrix) -> None:
     """Writes a report that holds the folder's own results too."""
     with extending_results(path, "run") as folder:
-        write_report_files(folder, report)
+        write_report_files(folder, matrix)
 
 
-def redraw_report(path: Path, report: Report) -> None:
+def redraw_report(path: Path, matrix: Matrix) -> None:
     """Writes the verdicts and the site of the folder's own observations."""
     with writing_to(path, "report") as folder:
         # Without observations, results.json is all that the folder has, and it stands as it is.
-        if has_record(path):
-            folder.adopt(own_verdicts(path))
-            write_verdicts(folder, report)
-        write_site(folder, report)
+        if matrix.has_observations:
+            folder.adopt([RESULTS_FILE] if is_judged_from_observations(path) else [])
+            write_verdicts(folder, matrix)
+        write_site(folder, matrix)
 
 
-def write_report_files(folder: OutputFolder, report: Report, links: Sequence[tuple[str, str]] = ()) -> None:
-    write_stored(folder, report)
-    write_verdicts(folder, report)
-    write_site(folder, report, links)
+def write_report_files(folder: OutputFolder, matrix: Matrix, links: Sequence[tuple[str, str]] = ()) -> None:
+    write_observations(folder, matrix)
+    write_verdicts(folder, matrix)
+    write_site(folder, matrix, links)
 
 
-def write_stored(folder: OutputFolder, report: Report, level: int = 3) -> None:
-    """Writes the observations, if there are any. An archive stays an archive."""
-    if report.record is None:
-        return
-    if not has_archive(folder.path):
-        write_record(folder, report.record, level)
-    elif report.record.pending:
-        raise BadInput(f"{folder.path} is an archive, which cannot hold lost shards. Give another folder.")
-    else:
-        write_archive(folder, report.record)
+def write_observations(folder: OutputFolder, matrix: Matrix, level: int = 3) -> None:
+    """Writes them, if there are any. An archive stays an archive."""
+    header = matrix.verdicts.header
+    if has_archive(folder.path):
+        write_archive(folder, matrix)
+    elif matrix.has_observations:
+        inventories.copy_into(folder, header.builds)
+        with folder.writing(OBSERVATIONS_FILE) as file:
+            write_lines(file, matrix_lines(header.builds, header.shard, matrix.rows()), level)
 
 
-def write_verdicts(folder: OutputFolder, report: Report) -> None:
-    source = record_digest(folder.path) if report.record else None
-    write_results(folder, report.results.model_copy(update={"observations": source}))
+def write_archive(folder: OutputFolder, matrix: Matrix) -> int:
+    """Writes the observations in many small files, in place of one. Returns their size."""
+    header = matrix.verdicts.header
+    inventories.copy_into(folder, header.builds)
+    size = archive_files.write(folder, header.builds, matrix.rows, _ARCHIVE_LEVEL)
+    folder.remove([OBSERVATIONS_FILE])
+    return size
 
 
-def write_site(folder: OutputFolder, report: Report, links: Sequence[tuple[str, str]] = ()) -> None:
+def write_verdicts(folder: OutputFolder, matrix: Matrix) -> None:
+    write_results(
+        folder, matrix.verdicts, observations_digest(folder.path) if matrix.has_observations else None
+    )
+    remember(folder.path, matrix)
+
+
+def write_site(folder: OutputFolder, matrix: Matrix, links: Sequence[tuple[str, str]] = ()) -> None:
     with folder.writing(PAGE) as stream, _without_collection():
-        site_page(report, links).dump(stream, encoding="utf-8", errors="replace")
+        site_page(matrix, links).dump(stream, encoding="utf-8", errors="replace")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from tvm_matrix.files import Writer, cache_folder
 from tvm_matrix.model import Record
 from tvm_matrix.output.report import write_report, write_report_files
-from tvm_matrix.results.opening import report_of
+from tvm_matrix.results.matrix import matrix_of
 from tvm_matrix.store.output_folder import writing_to
 from tvm_matrix.store.replacing_results import claim_for_results
 
@@ -21,10 +21,10 @@ def claim(out: Path | None) -> None:
 def write_results(out: Path, record: Record, sources: Sequence[Path], is_first: bool = True) -> None:
     """The first results replace what an earlier command wrote, except for the user's `sources`."""
     if is_first:
-        write_report(out, report_of(record), "try", sources)
+        write_report(out, matrix_of(record), "try", sources)
     else:
         with writing_to(out, "try") as folder:
-            write_report_files(folder, report_of(record))
+            write_report_files(folder, matrix_of(record))
 
 
 @contextlib.contextmanager

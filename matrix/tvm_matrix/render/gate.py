@@ -1,15 +1,19 @@
 """The gate's report, and notes for a terminal."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from tvm_matrix.comparing.gate import Gate, broken_cells
-from tvm_matrix.comparing.notes import Notes, count, notes_of
+from tvm_matrix.comparing.gate import Gate
+from tvm_matrix.comparing.notes import Notes, notes_of
 from tvm_matrix.errors import EXIT_BROKEN, EXIT_REGRESSION
-from tvm_matrix.model import Results
+from tvm_matrix.model import Cell
 from tvm_matrix.render.exports import badge
 from tvm_matrix.render.notes.names import name_lines
 from tvm_matrix.render.notes.speed import speed_lines
 from tvm_matrix.render.notes.text import one_line, quotes
+from tvm_matrix.render.terminal import broken_examples
+from tvm_matrix.store.verdicts import Verdicts
+from tvm_matrix.wording import count
 
 _STATUS = {
     0: ("passed", "#0b6bb5"),
@@ -24,21 +28,22 @@ _SHOWN_GROUPS = 20
 _SHOWN_CASES = 8
 
 
-def gaps(results: Results) -> Iterator[str]:
+def gaps(verdicts: Verdicts) -> Iterator[str]:
     """What the harness lost or broke."""
-    if results.pending:
-        yield f"Lost: {count(results.pending, 'cell')} not-run, because a shard's results are missing."
-    if broken := broken_cells(results):
-        yield f"Broken: {count(len(broken), 'cell')}, by a fault of the harness or the environment."
-        for cell in list({cell.message: cell for cell in broken}.values())[:_SHOWN_BROKEN]:
+    if pending := verdicts.header.pending:
+        yield f"Lost: {count(pending, 'cell')} not-run, because a shard's results are missing."
+    if broken := verdicts.total("broken"):
+        yield f"Broken: {count(broken, 'cell')}, by a fault of the harness or the environment."
+        for cell in broken_examples(verdicts, _SHOWN_BROKEN):
             yield f"Broken on {cell.build}: {cell.message}"
 
 
 def gate_notes(gate: Gate) -> Notes:
     notes = notes_of(gate.comparisons, f"Gate: {gate_word(gate)}")
-    warnings = [*gaps(gate.results), *(gate.slowdown.warnings if gate.slowdown else ()), *notes.warnings]
+    warnings = [*gaps(gate.run), *(gate.slowdown.warnings if gate.slowdown else ()), *notes.warnings]
     if any(change.confirmation == "unconfirmed" for change in gate.regressions):
         warnings.append("An unconfirmed regression could not be rerun. It fails the gate all the same.")
+    warnings += _passes_not_run(gate)
     warnings += _pairing(gate)
     warnings += [
         f"The waiver for {waiver.case} ({waiver.versions}) matched nothing." for waiver in gate.unused_waivers
@@ -58,25 +63,38 @@ def gate_notes(gate: Gate) -> Notes:
     )
 
 
+def _passes_not_run(gate: Gate) -> Iterator[str]:
+    """Names the cells that passed in the baseline and have no verdict now, grouped by the reason."""
+    by_reason: defaultdict[str, list[Cell]] = defaultdict(list)
+    for change in gate.changes:
+        if change.old and change.new and (change.old.outcome, change.new.outcome) == ("pass", "not-run"):
+            by_reason[change.new.message].append(change.new)
+    for reason, (first, *others) in list(by_reason.items())[:_SHOWN_CASES]:
+        more = f" and {count(len(others), 'more cell')}" if others else ""
+        place = f"{first.build}: {first.lane.label}"
+        yield f"Passed before, and not run now: {first.case} ({place}){more}. {reason}"
+
+
 def _pairing(gate: Gate) -> Iterator[str]:
     """Says where a build was not simply set against its own column of the baseline."""
-    for old, new, changes in gate.comparisons:
-        name, other = new.build.id, old.build.id
-        if name != other and (compared := sum(change.compared for change in changes)):
-            lacked = name if name in gate.new_builds else f"some cells of {name}"
-            cells = count(compared, "cell")
+    new_builds = [name for name in gate.run.builds if name not in gate.baseline.builds]
+    for comparison in gate.comparisons:
+        name, other = comparison.new.build.id, comparison.old.build.id
+        if name != other and comparison.compared:
+            lacked = name if name in new_builds else f"some cells of {name}"
+            cells = count(comparison.compared, "cell")
             yield f"The baseline lacks {lacked}, so it was checked against {other}, in {cells}."
     paired = {comparison.new.build.id for comparison in gate.comparisons}
-    if alone := [name for name in gate.new_builds if name not in paired]:
+    if alone := [name for name in new_builds if name not in paired]:
         yield f"Not checked, since the baseline has neither it nor an earlier release: {', '.join(alone)}."
-    if gate.missing_builds:
-        yield f"In the baseline but not in this run: {', '.join(gate.missing_builds)}."
+    if missing := [name for name in gate.baseline.builds if name not in gate.run.builds]:
+        yield f"In the baseline but not in this run: {', '.join(missing)}."
 
 
 def _coverage(gate: Gate) -> str:
-    unchecked, passes = gate.unchecked, len(gate.baseline_passes)
+    unchecked, passes = gate.unchecked, gate.baseline.total("pass")
     where = ", ".join(f"{number:,} on {build}" for build, number in unchecked.items())
-    text = f"Not checked: {unchecked.total():,} of the baseline's {passes:,} pass{'es' * (passes != 1)}"
+    text = f"Not checked: {unchecked.total():,} of the baseline's {count(passes, 'pass')}"
     return f"{text} ({where})." if where else f"{text}."
 
 

@@ -12,6 +12,7 @@ from tvm_matrix.names.project import Scan
 from tvm_matrix.names.replacements import Replacement, replacement
 from tvm_matrix.names.scan import Missing
 from tvm_matrix.names.shipped import having, releases, span
+from tvm_matrix.wording import count
 
 _SHOWN_UNCHECKED = 5
 
@@ -77,7 +78,7 @@ def _replacement_json(found: Replacement | None) -> dict[str, str | None]:
 
 def missing_line(file: Path, one: Missing, build: str) -> str:
     place = f"{file}:{one.line}" if one.cell is None else f"{file}:cell {one.cell}:{one.line}"
-    return f"{place}: {'(guarded) ' * one.guarded}{_sentence(one, build)}"
+    return f"{place}: {'(guarded) ' if one.guarded else ''}{_sentence(one, build)}"
 
 
 def annotation(file: Path, one: Missing, build: str) -> str:
@@ -104,7 +105,7 @@ def _command(level: str, file: Path, line: int | None, text: str) -> str:
 
 def _sentence(one: Missing, build: str) -> str:
     if one.kind == "spelling":
-        what = "the target " * one.name.startswith('"')
+        what = "the target " if one.name.startswith('"') else ""
         return f"{build} does not take {what}{one.name}; {one.replacement}"
     if one.replacement:
         return f"{one.name} is not in {build}; {one.replacement}"
@@ -120,31 +121,27 @@ def _nearest(name: str, build: Inventory) -> list[str]:
     return nearest(name, [build], count=2)
 
 
-def scan_summary(scan: Scan, build: str, record: Inventory) -> Iterator[str]:
+def scan_summary(scan: Scan, build: str, inventory: Inventory) -> Iterator[str]:
     counts = Counter(one.guarded for _, one in scan.missing)
     names = {one.name for _, one in scan.missing if not one.guarded}
-    read = _count(scan.files, "file")
+    read = count(scan.files, "file")
     if not scan.uses:
         yield f"No use of TVM was found in {read}."
     elif names:
-        times = _count(counts[False], "time")
-        yield f"{build} lacks {_count(len(names), 'name')}, used {times} in the {read} read."
+        times = count(counts[False], "time")
+        yield f"{build} lacks {count(len(names), 'name')}, used {times} in the {read} read."
     else:
         used = "used without a guard" if counts[True] else "used"
         yield f"{build} lacks nothing that is {used} in the {read} read."
     if counts[True]:
-        yield f"Guarded by try, hasattr or the like, and not counted: {_count(counts[True], 'use')}."
+        yield f"Guarded by try, hasattr or the like, and not counted: {count(counts[True], 'use')}."
     if scan.unchecked:
         more = len(scan.unchecked) - _SHOWN_UNCHECKED
-        listed = ", ".join(scan.unchecked[:_SHOWN_UNCHECKED]) + f" and {more} more" * (more > 0)
+        listed = ", ".join(scan.unchecked[:_SHOWN_UNCHECKED]) + (f" and {more} more" if more > 0 else "")
         yield f"Not checked, since the record cannot tell: {listed}."
     if scan.skipped:
-        yield f"Skipped, in whole or part: {_count(len({file for file, _ in scan.skipped}), 'file')}."
+        yield f"Skipped, in whole or part: {count(len({file for file, _ in scan.skipped}), 'file')}."
     if scan.uses:
         whole = "What was read" if scan.skipped else "The whole project"
         yield f"{whole} resolves on {span(scan.resolves_on) or 'no release'}."
-    yield f"The names of {build} were {record.method} from {record.origin}."
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'s' * (number != 1)}"
+    yield f"The names of {build} were {inventory.method} from {inventory.origin}."

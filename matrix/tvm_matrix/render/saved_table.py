@@ -2,14 +2,13 @@
 
 from rich.table import Table
 
-from tvm_matrix.model import Results
 from tvm_matrix.render.terminal import console
-from tvm_matrix.results.saved_tables import SavedRow, saved_tables
+from tvm_matrix.results.saved_tables import SavedRow, SavedTable
 
 
-def print_saved(results: Results) -> None:
+def print_saved(tables: list[SavedTable]) -> None:
     out = console()
-    for saved in saved_tables(results):
+    for saved in tables:
         table = Table("written by", *(f"read by {name}" for name in saved.readers), box=None, pad_edge=False)
         for row in saved.rows:
             table.add_row(row.label, *(_word(row, reader) for reader in saved.readers))
@@ -23,4 +22,6 @@ def print_saved(results: Results) -> None:
 
 def _word(row: SavedRow, reader: str) -> str:
     cell = row.read.get(reader)
-    return cell.outcome + " (a fault of the build)" * bool(cell.caveat) if cell else "·"
+    if cell is None:
+        return "·"
+    return f"{cell.outcome} (a fault of the build)" if cell.caveat else cell.outcome

@@ -56,7 +56,7 @@ def _rows(cells: list[Cell]) -> Iterator[tuple[str, str, Series, str | None]]:
     for cell in cells:
         assert cell.timing
         yardstick = yardstick or cell.timing.onnxruntime
-        name = f"{cell.build} {cell.lane}" + " (wrong results)" * (cell.outcome == "wrong")
+        name = f"{cell.build} {cell.lane}" + (" (wrong results)" if cell.outcome == "wrong" else "")
         yield from (
             (name, pipeline, series, cell.build) for pipeline, series in cell.timing.pipelines.items()
         )

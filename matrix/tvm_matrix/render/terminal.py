@@ -2,15 +2,15 @@
 
 import threading
 import time
-from collections import Counter, defaultdict
 from typing import Self
 
 from rich import progress
 from rich.console import Console
 from rich.table import Table
 
-from tvm_matrix.model import OUTCOMES, CellKey, Outcome, Results, column_word
+from tvm_matrix.model import OUTCOMES, Cell, CellKey, column_word
 from tvm_matrix.runner.progress import Progress
+from tvm_matrix.store.verdicts import Verdicts
 
 _SECONDS_BETWEEN_LINES = 12
 _SHOWN_PROBLEMS = 8
@@ -90,30 +90,37 @@ class TerminalProgress(Progress):
                 self._bar.update(self._task, description=(steps or [self._work or "Preparing"])[0][:60])
             elif now - self._last_line >= _SECONDS_BETWEEN_LINES:
                 self._last_line = now
-                parts = [f"{self._done}/{self._total} cells" * bool(self._total), self._work, *steps[:3]]
+                parts = [f"{self._done}/{self._total} cells" if self._total else "", self._work, *steps[:3]]
                 self.say(
                     f"After {now - self._started:.0f} s: {'; '.join(filter(None, parts)) or 'preparing'}"
                 )
 
 
-def print_summary(results: Results) -> None:
-    counts: defaultdict[tuple[str, str, str], Counter[Outcome]] = defaultdict(Counter)
-    for cell in results.cells:
-        counts[cell.build, cell.frontend, column_word(cell.target)][cell.outcome] += 1
+def broken_examples(verdicts: Verdicts, most: int) -> list[Cell]:
+    """Broken cells, each with another message."""
+    examples: dict[str, Cell] = {}
+    for cell in verdicts.cells(lambda brief: brief.outcome == "broken") if verdicts.total("broken") else ():
+        examples.setdefault(cell.message, cell)
+        if len(examples) == most:
+            break
+    return list(examples.values())
+
+
+def print_summary(verdicts: Verdicts) -> None:
+    counts = verdicts.counts
     # A frontend that a release lacks would only add a row of n/a.
     rows = {column: count for column, count in counts.items() if set(count) != {"n/a"}} or counts
     outcomes = [outcome for outcome in OUTCOMES if any(outcome in count for count in rows.values())]
     table = Table("build", "frontend", "target", box=None, pad_edge=False, collapse_padding=True)
     for outcome in outcomes:
         table.add_column(outcome, justify="right", min_width=len(outcome))
-    for build in results.builds:
-        name = build.id + "*" * (build.kind == "third-party")
-        for (_, frontend, target), count in (row for row in rows.items() if row[0][0] == build.id):
-            table.add_row(name, frontend, target, *(str(count[outcome] or "·") for outcome in outcomes))
+    third_party = {name for name, build in verdicts.builds.items() if build.kind == "third-party"}
+    for (build, frontend, target), count in rows.items():
+        name = f"{build}*" if build in third_party else build
+        table.add_row(name, frontend, column_word(target), *(str(count[one] or "·") for one in outcomes))
     out = console()
     out.print(table)
-    if any(build.kind == "third-party" for build in results.builds):
+    if third_party:
         out.print("* A third-party build, not upstream's release.")
-    broken = {cell.message: cell for cell in results.cells if cell.outcome == "broken"}
-    for message, cell in list(broken.items())[:_SHOWN_PROBLEMS]:
-        out.print(f"broken: {' '.join(cell.key)}: {message.strip()[-400:]}")
+    for cell in broken_examples(verdicts, _SHOWN_PROBLEMS):
+        out.print(f"broken: {' '.join(cell.key)}: {cell.message.strip()[-400:]}")

@@ -1,34 +1,80 @@
 """Opens a results folder."""
 
+from functools import partial
 from pathlib import Path
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.judge.cells import judge_record, rules_digest
-from tvm_matrix.model import Record, Report, Results
-from tvm_matrix.store.folder import RESULTS_FILE, has_record, read_record, read_results, record_digest
+from tvm_matrix.files import PACKAGE, code_digest, digest
+from tvm_matrix.judge.identity import rules_digest
+from tvm_matrix.model import CellKey, Record
+from tvm_matrix.results.matrix import Matrix, matrix_from
+from tvm_matrix.store import inventories
+from tvm_matrix.store.database import cached_database, copy_database, keep_database
+from tvm_matrix.store.folder import (
+    files_stamp,
+    has_observations,
+    is_judged_from_observations,
+    load_observations,
+)
+from tvm_matrix.store.loading import Loaded
+from tvm_matrix.store.results_file import read_results, read_start
+from tvm_matrix.store.verdicts import Verdicts
 
 
-def report_of(record: Record) -> Report:
-    return Report(judge_record(record), record)
-
-
-def load_report(folder: Path, with_logs: bool = True) -> Report:
-    """The folder's verdicts. They are judged again from its observations if the rules have changed.
-
-    Without logs, which take most of the memory, the record holds only cases and expectations.
-    """
+def open_matrix(folder: Path) -> Matrix:
+    """The folder's matrix. Its verdicts are kept in the cache until its files or the rules change."""
     if not folder.is_dir():
         problem = "is not a folder" if folder.exists() else "does not exist"
         raise BadInput(f"{folder} {problem}. Give a results folder.")
-    if not has_record(folder):
-        return Report(read_results(folder), None)
-    if results := _current_results(folder):
-        return Report(results, read_record(folder, only_builds=None if with_logs else ()))
-    record = read_record(folder)
-    return Report(judge_record(record), record if with_logs else record._replace(observations={}))
+    version = _version(folder)
+    observations = (lambda: load_observations(folder).observations) if has_observations(folder) else None
+    if connection := cached_database(folder.resolve(), version):
+        inventories.take_from(folder)
+        return Matrix(Verdicts(connection), observations)
+    if observations is None:
+        matrix = Matrix(read_results(folder, {}))
+    elif (
+        (start := read_start(folder))
+        and start.judge == rules_digest()
+        and is_judged_from_observations(folder)
+    ):
+        digests = load_observations(folder, with_cells=False).expectation_digests
+        matrix = Matrix(read_results(folder, digests), observations)
+    else:
+        matrix = judged(load_observations(folder))
+    _keep(folder, version, matrix)
+    return matrix
 
 
-def _current_results(folder: Path) -> Results | None:
-    results = read_results(folder) if (folder / RESULTS_FILE).exists() else None
-    current = results and (results.judge, results.observations) == (rules_digest(), record_digest(folder))
-    return results if current else None
+def judged(loaded: Loaded) -> Matrix:
+    rows = map(loaded.observations.row, loaded.observations.case_ids())
+    return matrix_from(loaded.builds, filter(None, rows), loaded.shard)
+
+
+def remember(folder: Path, matrix: Matrix) -> None:
+    """Keeps the verdicts of a matrix that was just written to the folder, so that it opens at once."""
+    _keep(folder, _version(folder), matrix)
+
+
+def read_record(folder: str | Path) -> Record:
+    """All observations of a results folder, a baseline or an archive, in memory."""
+    loaded = load_observations(Path(folder))
+    record, pending = Record(loaded.builds, {}, {}, {}, shard=loaded.shard), set()
+    for row in filter(None, map(loaded.observations.row, loaded.observations.case_ids())):
+        record.cases[row.case.id] = row.case
+        if expectation := row.expectation:
+            record.expectations[row.case.id] = expectation
+        for column, entry in row.entries.items():
+            if observation := entry.observation:
+                record.observations[CellKey(row.case.id, *column)] = observation
+            elif entry.is_pending:
+                pending.add(CellKey(row.case.id, *column))
+    return record._replace(pending=frozenset(pending))
+
+
+def _keep(folder: Path, version: str, matrix: Matrix) -> None:
+    keep_database(folder.resolve(), version, partial(copy_database, matrix.verdicts.connection))
+
+
+def _version(folder: Path) -> str:
+    return digest(files_stamp(folder), rules_digest(), code_digest(PACKAGE / "store" / "verdicts.py"))

@@ -1,141 +1,113 @@
-"""Lays a later run over earlier results. Baselines, archives and recorded columns all go by this one rule."""
+"""Lays a later run over earlier results. Baselines, archives and comparisons all go by this one rule."""
 
-from collections.abc import Callable, Mapping
-from typing import Generic, NamedTuple, TypeVar
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from tvm_matrix.judge.cells import in_order
-from tvm_matrix.judge.outcome import decide
-from tvm_matrix.model import (
-    BuildInfo,
-    CaseInfo,
-    Cell,
-    CellKey,
-    Observation,
-    Outcome,
-    Record,
-    Report,
-    Results,
-    strength,
-)
-from tvm_matrix.results.opening import report_of
+from tvm_matrix.model import BuildInfo, CaseInfo, Cell, Entry, Row, as_json, strength
+from tvm_matrix.results.matrix import Matrix, MatrixWriter, carried, rows_side_by_side
 
-Seen = TypeVar("Seen", Observation, Cell)
 _CARD = {"gpu", "driver", "cuda_arch", "cuda_compiler"}
 
 
-class _Layer(NamedTuple, Generic[Seen]):
+class Layer(NamedTuple):
     builds: Mapping[str, BuildInfo]
-    cases: Mapping[str, CaseInfo]
-    cells: Mapping[CellKey, Seen]
-    outcome: Callable[[CellKey], Outcome]
+    rows: Iterable[Row]
+
+    @classmethod
+    def of(cls, matrix: Matrix, builds: Iterable[str] | None = None) -> "Layer":
+        """The whole matrix, or those of these builds that it has."""
+        wanted = matrix.builds.keys() if builds is None else matrix.builds.keys() & builds
+        return cls({name: matrix.builds[name] for name in wanted}, matrix.rows(wanted))
 
 
-def overlay(earlier: Record, later: Record, keep_other_installs: bool = False) -> Record:
-    """The later record, with what it leaves standing of the earlier one.
+class Overlaid(NamedTuple):
+    matrix: Matrix
+    # How many earlier cells of each build are gone, with no later one in their place.
+    dropped: Counter[str]
+
+
+def overlay(earlier: Layer, later: Layer, keep_other_installs: bool = False) -> Overlaid:
+    """The later results, with what they leave standing of the earlier ones.
 
     A verdict outranks `compiled` and `not-run`, and otherwise the later cell wins. The cells of a changed
     case go. So do those of a build's earlier install, unless they are kept, or the later run could not run
     them. A cell that stays says where and when it was measured.
     """
-    # A case that the later run did not make has not been seen to change.
-    unmade = (later.cases.keys() - later.expectations.keys()) & {key.case for key in earlier.observations}
-    later = later._replace(
-        cases=later.cases | {name: earlier.cases[name] for name in unmade},
-        expectations=later.expectations | {name: earlier.expectations[name] for name in unmade},
-    )
-    below, above = _observed(earlier), _observed(later)
-    builds, kept = _standing(below, above, keep_other_installs)
-    cases = {key.case for key in kept}
-    return Record(
-        builds=builds,
-        cases={name: case for name, case in earlier.cases.items() if name in cases} | later.cases,
-        expectations={name: earlier.expectations[name] for name in cases} | later.expectations,
-        observations=_with_earlier_timings(below, above) | kept,
-        pending=frozenset(later.pending - kept.keys()),
-        shard=later.shard,
-    )
-
-
-def overlay_report(earlier: Report, later: Report, keep_other_installs: bool = False) -> Report:
-    """As `overlay`. If either is a bare results.json, the whole has verdicts and no observations."""
-    if earlier.record and later.record:
-        return report_of(overlay(earlier.record, later.record, keep_other_installs))
-    below, above = _judged(earlier.results), _judged(later.results)
-    builds, kept = _standing(below, above, keep_other_installs)
-    cases = {key.case: below.cases[key.case] for key in kept} | dict(above.cases)
-    cells = _with_earlier_timings(below, above) | kept
-    return Report(in_order(builds.values(), cases.values(), cells.values()), None)
-
-
-def _observed(record: Record) -> _Layer[Observation]:
-    def outcome(key: CellKey) -> Outcome:
-        seen = record.observations[key]
-        return _worth(seen, decide(record.cases[key.case], record.expectations[key.case], seen).outcome)
-
-    return _Layer(record.builds, record.cases, record.observations, outcome)
-
-
-def _judged(results: Results) -> _Layer[Cell]:
-    cells = {cell.key: cell for cell in results.cells}
-    builds, cases = {build.id: build for build in results.builds}, {case.id: case for case in results.cases}
-    return _Layer(builds, cases, cells, lambda key: _worth(cells[key], cells[key].outcome))
-
-
-def _worth(seen: Observation | Cell, outcome: Outcome) -> Outcome:
-    """A cell that an old onnx or numpy kept from running says nothing of TVM, and replaces no verdict."""
-    return "not-run" if seen.reason and seen.reason.code == "old-package" else outcome
-
-
-def _with_earlier_timings(earlier: _Layer[Seen], later: _Layer[Seen]) -> dict[CellKey, Seen]:
-    """The later cells. A pass that was not timed keeps the timing of the same case on the same install."""
-    cells = dict(later.cells)
-    for key, then in earlier.cells.items():
-        if not then.timing or key not in cells or cells[key].timing:
-            continue
-        install = (then.provenance or earlier.builds[key.build]).install
-        same = install == later.builds[key.build].install and then.needed == cells[key].needed
-        same = same and earlier.cases[key.case].digest == later.cases[key.case].digest
-        if same and earlier.outcome(key) == later.outcome(key) == "pass":
-            timings = {name: value for name, value in then if name in ("timing", "metrics")}
-            cells[key] = cells[key].model_copy(update=timings)
-    return cells
-
-
-def _standing(
-    earlier: _Layer[Seen], later: _Layer[Seen], keep_other_installs: bool
-) -> tuple[dict[str, BuildInfo], dict[CellKey, Seen]]:
-    """The builds of the whole, and the earlier cells that stay."""
     ran = {name: build for name, build in later.builds.items() if build.install or build.version}
+    builds = {**later.builds, **earlier.builds, **ran}
+    writer, dropped, staying = MatrixWriter(builds), Counter[str](), set[str]()
+    for rows in rows_side_by_side((earlier.rows, later.rows)):
+        below, above = rows.get(0), rows.get(1)
+        whole = above or Row(rows[0].case, rows[0].expected, {})
+        same_case = below is not None and not has_changed(below.case, whole.case)
+        if below and same_case and not whole.expected:
+            # The later run did not make the case, or has only verdicts, so the earlier knows more of it.
+            whole = Row(whole.case if whole.case.digest else below.case, below.expected, whole.entries)
+        for column, then in below.entries.items() if below else ():
+            now, build = whole.entries.get(column), earlier.builds[column.build]
+            same_install = build.install == builds[build.id].install
+            if below and same_case and _stays(then, now, same_install, keep_other_installs):
+                kept = carried(then, (below, build), (whole, builds[build.id]))
+                whole.entries[column] = _with_provenance(kept, then, build, ran.get(build.id))
+                staying.add(build.id)
+            elif now is None:
+                dropped[build.id] += 1
+            elif same_case:
+                whole.entries[column] = _with_earlier_timing(now, then, build, later.builds[build.id])
+        if above or whole.entries:
+            writer.add(whole)
+    both = {name: _of_both(earlier.builds[name], ran.get(name)) for name in staying}
+    return Overlaid(writer.finish({**later.builds, **both}), dropped)
 
-    def stays(key: CellKey, seen: Seen) -> bool:
-        then, now = earlier.cases[key.case], later.cases.get(key.case)
-        if now and now.digest and then.digest and now.digest != then.digest:
-            return False
-        same_install = key.build not in ran or ran[key.build].install == earlier.builds[key.build].install
-        if key not in later.cells:
-            return same_install or keep_other_installs
-        outcome = later.outcome(key)
-        if strength(outcome) == strength("pass") or strength(earlier.outcome(key)) <= strength(outcome):
-            return False
-        # That the new install compiles it does show that an earlier failure to compile is gone.
-        return same_install or outcome != "compiled" or seen.stage not in ("import", "compile")
 
-    kept = {key: seen for key, seen in earlier.cells.items() if stays(key, seen)}
-    names = {key.build for key in kept}
-    builds = {
-        **later.builds,
-        **{name: build for name, build in earlier.builds.items() if name in names},
-        **ran,
-    }
-    for name in names & ran.keys():
-        if earlier.builds[name].gpu and not ran[name].gpu:
-            builds[name] = ran[name].model_copy(update=earlier.builds[name].model_dump(include=_CARD))
-        simulated_arch = ran[name].simulated_arch or earlier.builds[name].simulated_arch
-        builds[name] = builds[name].model_copy(update={"simulated_arch": simulated_arch})
-    for key, seen in kept.items():
-        if key.build in ran:
-            own = seen.provenance or earlier.builds[key.build].provenance
-            kept[key] = seen.model_copy(
-                update={"provenance": None if own == ran[key.build].provenance else own}
-            )
-    return builds, kept
+def has_changed(then: CaseInfo, now: CaseInfo) -> bool:
+    return bool(then.digest and now.digest and then.digest != now.digest)
+
+
+def _stays(then: Entry, now: Entry | None, same_install: bool, keep_other_installs: bool) -> bool:
+    if then.cell is None or then.is_pending:
+        return False
+    if now is None or now.cell is None or now.is_pending:
+        return same_install or keep_other_installs
+    if _worth(then.cell) <= _worth(now.cell):
+        return False
+    # That the new install compiles it does show that an earlier failure to compile is gone.
+    return same_install or now.cell.outcome != "compiled" or then.cell.stage not in ("import", "compile")
+
+
+def _worth(cell: Cell) -> int:
+    """A cell that an old onnx or numpy kept from running says nothing of TVM, and replaces no verdict."""
+    return strength("not-run" if cell.has_reason("old-package") else cell.outcome)
+
+
+def _with_provenance(kept: Entry, then: Entry, build: BuildInfo, ran: BuildInfo | None) -> Entry:
+    if ran is None or then.cell is None:
+        return kept
+    own = then.cell.provenance or build.provenance
+    provenance = None if own == ran.provenance else own
+    return kept if provenance == then.cell.provenance else _updated(kept, provenance=provenance)
+
+
+def _with_earlier_timing(now: Entry, then: Entry, build_then: BuildInfo, build_now: BuildInfo) -> Entry:
+    """A pass that was not timed keeps the timing of the same case on the same install."""
+    old, new = then.cell, now.cell
+    if not (old and new and old.timing) or new.timing or not old.outcome == new.outcome == "pass":
+        return now
+    same = (old.provenance or build_then).install == build_now.install and old.needed == new.needed
+    return _updated(now, timing=old.timing, metrics=old.metrics) if same else now
+
+
+def _updated(entry: Entry, **fields: object) -> Entry:
+    """Changes fields that the cell takes over from the observation, in both."""
+    seen = entry.observation
+    stored = as_json(seen.model_copy(update=fields)) if seen else None
+    return entry._replace(cell=entry.cell and entry.cell.model_copy(update=fields), stored=stored)
+
+
+def _of_both(earlier: BuildInfo, ran: BuildInfo | None) -> BuildInfo:
+    """The build whose column has cells of both runs. It keeps what only the earlier one knew of CUDA."""
+    if ran is None:
+        return earlier
+    card = earlier.model_dump(include=_CARD) if earlier.gpu and not ran.gpu else {}
+    return ran.model_copy(update={**card, "simulated_arch": ran.simulated_arch or earlier.simulated_arch})

@@ -1,31 +1,43 @@
-"""The published observations that ship with the package, as columns beside fresh ones."""
+"""The published results that come with the package: their verdicts, and the logs that a page shows.
 
-from collections.abc import Sequence
+Both are databases, which `python -m tvm_matrix.output.published` makes from the archive in the repository.
+"""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import zstandard
 
 from tvm_matrix.catalog.builds import canonical_id
 from tvm_matrix.errors import BadInput, suggest
-from tvm_matrix.files import CHECKOUT, PACKAGE
-from tvm_matrix.model import BuildInfo, Record, Report
-from tvm_matrix.results.opening import report_of
-from tvm_matrix.results.overlay import overlay, overlay_report
-from tvm_matrix.store.folder import has_record, read_builds, read_record
-from tvm_matrix.suites.select import select_cases
+from tvm_matrix.files import CHECKOUT, PACKAGE, digest
+from tvm_matrix.model import Record, Row, rows_of
+from tvm_matrix.results.matrix import Matrix, matrix_from
+from tvm_matrix.results.overlay import has_changed
+from tvm_matrix.store.database import cached_database, keep_database
+from tvm_matrix.store.observations import Observations
+from tvm_matrix.store.verdicts import Verdicts
 
 _IN_WHEEL = PACKAGE / "data" / "published"
 PUBLISHED = _IN_WHEEL if _IN_WHEEL.is_dir() else CHECKOUT / "reports" / "published"
+VERDICTS_FILE, LOGS_FILE = PUBLISHED / "verdicts.sqlite.zst", PUBLISHED / "logs.sqlite.zst"
 
 
-def recorded_builds() -> dict[str, BuildInfo]:
-    return dict(read_builds(PUBLISHED)) if has_record(PUBLISHED) else {}
+@cache
+def published() -> Matrix:
+    """Its verdicts are final, because the outputs behind them stay in the repository."""
+    return Matrix(Verdicts(_unpacked(VERDICTS_FILE)), lambda: Observations(_unpacked(LOGS_FILE)))
 
 
-def recorded_ids() -> list[str]:
-    return list(recorded_builds())
+def published_digest() -> str:
+    return digest(VERDICTS_FILE.read_bytes(), LOGS_FILE.read_bytes())
 
 
 def choose_recorded(terms: Sequence[str]) -> list[str]:
     """The recorded builds that ids, or `all`, name."""
-    known = recorded_ids() if terms else []
+    known = list(published().builds) if terms else []
     if "all" in map(str.lower, terms):
         return known
     names = [canonical_id(term) for term in terms]
@@ -35,73 +47,38 @@ def choose_recorded(terms: Sequence[str]) -> list[str]:
     return names
 
 
-def with_recorded(record: Record | None, ids: Sequence[str] | None = None) -> Record:
-    """Add the recorded columns of `ids`, or of every build that the record has not measured itself.
+def with_recorded(record: Record, ids: Sequence[str]) -> Matrix:
+    """The record's matrix, with the published columns of those of `ids` that it has not measured itself.
 
-    Only cases that still stand as they were recorded are added: those of `record`, or with no record,
-    today's cases. Today's expectations judge them.
+    The columns have only the record's cases and lanes, and no cell of a case that has changed since.
     """
-    measured = (
-        {name for name, build in record.builds.items() if build.status != "not-run"} if record else set()
+    wanted = {name for name in ids if name not in record.builds or record.builds[name].status == "not-run"}
+    lanes = {key.lane for key in record.observations}
+
+    def rows() -> Iterator[Row]:
+        for row in rows_of(record):
+            # What the record has of these builds only says that they could not be had.
+            entries = {column: entry for column, entry in row.entries.items() if column.build not in wanted}
+            then = published().row(row.case.id, wanted) if wanted and row.expected else None
+            if then and not has_changed(then.case, row.case):
+                entries |= {
+                    key: entry for key, entry in then.entries.items() if not lanes or key.lane in lanes
+                }
+            yield row._replace(entries=entries)
+
+    return matrix_from(
+        record.builds | {name: published().builds[name] for name in wanted}, rows(), record.shard
     )
-    wanted = set(recorded_ids() if ids is None else choose_recorded(ids)) - measured
-    if not wanted:
-        return record or Record({}, {}, {}, {})
-    published = read_record(PUBLISHED, wanted)
-    return _beside(record or _todays_cases(published), published)
 
 
-def _beside(base: Record, published: Record) -> Record:
-    wanted = published.builds
-    lanes = {key.lane for key in base.observations}
-    shown = {
-        key: seen
-        for key, seen in published.observations.items()
-        if key.case in base.expectations and (not lanes or key.lane in lanes)
-    }
-    builds = {name: build.model_copy(update={"recorded": True}) for name, build in published.builds.items()}
-    # What the record has of these builds only says that they could not be had.
-    own = base._replace(
-        builds=base.builds | builds,
-        observations={key: seen for key, seen in base.observations.items() if key.build not in wanted},
-        pending=frozenset(key for key in base.pending if key.build not in wanted),
-    )
-    return overlay(published._replace(builds=builds, observations=shown), own)
-
-
-def over_recorded(report: Report, ids: Sequence[str]) -> Report:
-    """All that is published of these builds, with the report's own cells of them in place of the same."""
-    fresh = {build.id for build in report.results.builds if build.id in ids and build.status != "not-run"}
-    if not fresh:
-        return report_of(with_recorded(None, ids))
-    own, published = report.record, read_record(PUBLISHED, set(ids))
-    today = _todays_cases(published)
-    if own:
-        today = today._replace(
-            cases=today.cases | own.cases, expectations=today.expectations | own.expectations
-        )
-    recorded = _beside(today, published)
-    if own is None:
-        builds = tuple(build for build in report.results.builds if build.id in fresh)
-        cells = tuple(cell for cell in report.results.cells if cell.build in fresh)
-        bare = Report(report.results.model_copy(update={"builds": builds, "cells": cells}), None)
-        return overlay_report(report_of(recorded), bare, keep_other_installs=True)
-    own = own._replace(
-        builds={name: own.builds[name] for name in fresh},
-        observations={key: seen for key, seen in own.observations.items() if key.build in fresh},
-        pending=frozenset(key for key in own.pending if key.build in fresh),
-    )
-    return report_of(overlay(recorded, own, keep_other_installs=True))
-
-
-def _todays_cases(published: Record) -> Record:
-    # These take long to freeze, or are made by a run, so they stand as recorded.
-    pinned = [name for name, case in published.cases.items() if case.suite_traits.stands_as_recorded]
-    cases = select_cases()
-    return Record(
-        builds={},
-        cases={name: published.cases[name] for name in pinned} | {case.info.id: case.info for case in cases},
-        expectations={name: published.expectations[name] for name in pinned}
-        | {case.info.id: case.expectation for case in cases},
-        observations={},
-    )
+def _unpacked(file: Path) -> sqlite3.Connection:
+    """Opens a compressed database from the cache, or in memory if the cache cannot be written."""
+    data = file.read_bytes()
+    version = digest(data)
+    if connection := cached_database(file.name, version):
+        return connection
+    content = zstandard.decompress(data)
+    keep_database(file.name, version, lambda path: path.write_bytes(content))
+    connection = sqlite3.connect(":memory:", check_same_thread=False)
+    connection.deserialize(content)
+    return connection

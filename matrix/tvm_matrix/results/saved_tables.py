@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from tvm_matrix.model import FRONTENDS, SAVED_FORMS, Cell, Frontend, Results, SavedForm
+from tvm_matrix.model import FRONTENDS, SAVED_FORMS, Cell, Frontend, SavedForm
+from tvm_matrix.store.verdicts import Verdicts
 
 
 class SavedRow(NamedTuple):
@@ -27,11 +28,11 @@ class SavedTable(NamedTuple):
     rows: tuple[SavedRow, ...]
 
 
-def saved_tables(results: Results) -> list[SavedTable]:
-    files = {case.id: case.saved for case in results.cases if case.saved}
+def saved_tables(verdicts: Verdicts) -> list[SavedTable]:
+    files = {case.id: case.saved for case in verdicts.cases.values() if case.saved}
     rows: dict[SavedForm, dict[tuple[str, Frontend | None], SavedRow]] = {form: {} for form in SAVED_FORMS}
-    for cell in results.cells if files else ():
-        if (file := files.get(cell.case)) is None or (file.writer is None and cell.outcome == "n/a"):
+    for file, cell in ((file, cell) for case, file in files.items() for cell in verdicts.row(case)):
+        if file.writer is None and cell.outcome == "n/a":
             continue
         frontend = (file.frontend or cell.frontend) if SAVED_FORMS[file.form].by_frontend else None
         key = file.writer or cell.build, frontend
@@ -40,7 +41,7 @@ def saved_tables(results: Results) -> list[SavedTable]:
             row.read[cell.build] = cell
         else:
             rows[file.form][key] = row._replace(written=cell)
-    order = [build.id for build in results.builds]
+    order = list(verdicts.builds)
 
     def place(row: SavedRow) -> tuple[int, str, int]:
         column = order.index(row.writer) if row.writer in order else -1

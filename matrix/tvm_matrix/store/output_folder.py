@@ -54,7 +54,7 @@ class OutputFolder:
     def purpose_of(self, name: str) -> str | None:
         """What tvm-matrix wrote the file for, or None if the file is missing or is the user's."""
         entry = self._files.get(name)
-        return entry.purpose if entry and self._digest(name) == entry.sha256 else None
+        return entry.purpose if entry and self.digest_of(name) == entry.sha256 else None
 
     def written_for(self, purposes: Collection[str]) -> list[str]:
         return [name for name, entry in self._files.items() if entry.purpose in purposes]
@@ -77,9 +77,11 @@ class OutputFolder:
         """As `writing`, for a path that begins with the folder's own."""
         return self.writing(file.relative_to(self.path).as_posix())
 
-    def write_text(self, name: str, text: str) -> Path:
+    def write_text(self, name: str, text: str | Iterable[str]) -> Path:
+        """A long text may come in pieces."""
+        pieces = [text] if isinstance(text, str) else text
         with self.writing(name) as stream:
-            stream.write(text.encode("utf-8", "replace"))
+            stream.writelines(piece.encode("utf-8", "replace") for piece in pieces)
         return self.path / name
 
     def keep(self, name: str) -> None:
@@ -89,7 +91,7 @@ class OutputFolder:
     def adopt(self, names: Iterable[str]) -> None:
         """Lists the files as ours, whoever wrote them. The caller must know that this loses nothing."""
         for name in names:
-            if digest := self._digest(name):
+            if digest := self.digest_of(name):
                 self._files[name] = _Entry(purpose=self.purpose, sha256=digest)
 
     def give_up(self, names: Iterable[str]) -> None:
@@ -113,7 +115,7 @@ class OutputFolder:
         """Moves the files into a new folder within this one, where they are the user's."""
         aside = _unused(self.path, stem)
         for name in names:
-            if self._digest(name):
+            if self.digest_of(name):
                 (aside / name).parent.mkdir(parents=True, exist_ok=True)
                 (self.path / name).rename(aside / name)
                 self._remove_empty_parents(name)
@@ -127,7 +129,8 @@ class OutputFolder:
         else:
             (self.path / LIST_FILE).unlink(missing_ok=True)
 
-    def _digest(self, name: str) -> str | None:
+    def digest_of(self, name: str) -> str | None:
+        """The digest of the file as it is now, or None if there is no such file."""
         # The list may come from anywhere, so a name may not lead through a link or out of the folder.
         file = self.path.resolve() / name
         if PurePosixPath(name).is_absolute() or not file.is_file() or file.resolve() != file:

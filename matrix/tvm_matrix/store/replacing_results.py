@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import get_args
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.store import name_records
-from tvm_matrix.store.folder import RECORD_FILE, RESULTS_FILE, has_archive, read_results, stored_files
+from tvm_matrix.store import inventories
+from tvm_matrix.store.folder import OBSERVATIONS_FILE, has_archive, stored_files
 from tvm_matrix.store.output_folder import OutputFolder, Purpose, claim_folder, writing_to
+from tvm_matrix.store.results_file import RESULTS_FILE, read_results
 
 EVERY_PURPOSE: tuple[Purpose, ...] = get_args(Purpose)
 # Results of these purposes are quickly made again, so any others replace them.
@@ -19,7 +20,7 @@ _UNLISTED = (
     "index.html", "junit.xml", "cells.csv", "summary.md", "badge.svg", "badges/*.svg", "comment.md",
     "reproduce_rela[xy]*.py", "reproduce_rela[xy]*.npz", "reproduce_script.py", "ported_for_*.py",
     "workaround_*.onnx", "try/**/*", "gate/index.html", "gate/notes.md", "gate/junit.xml",
-    "gate/badge.svg", "gate/status.txt", f"{name_records.FOLDER}/*.json.zst",
+    "gate/badge.svg", "gate/status.txt", f"{inventories.FOLDER}/*.json.zst",
 )  # fmt: skip
 
 _log = logging.getLogger(__name__)
@@ -81,14 +82,14 @@ def make_room(
         )
 
     folder.give_up(filter(is_spared, folder.written_for(EVERY_PURPOSE)))
-    main = next((name for name in (RECORD_FILE, RESULTS_FILE) if (folder.path / name).exists()), None)
+    main = next((name for name in (OBSERVATIONS_FILE, RESULTS_FILE) if (folder.path / name).exists()), None)
     if main is None:
         return
     earlier = folder.purpose_of(main)
     if earlier in (folder.purpose, *_REPLACEABLE):
         _log.info("Replacing the earlier results in %s.", folder.path)
-    elif earlier or main == RECORD_FILE or _has_verdicts(folder.path):
-        names = [RECORD_FILE, RESULTS_FILE, *folder.written_for(outdated)]
+    elif earlier or main == OBSERVATIONS_FILE or _has_verdicts(folder.path):
+        names = [OBSERVATIONS_FILE, RESULTS_FILE, *folder.written_for(outdated)]
         if earlier is None:
             found = (file for pattern in _UNLISTED for file in folder.path.glob(pattern))
             names += (file.relative_to(folder.path).as_posix() for file in found)
@@ -98,7 +99,7 @@ def make_room(
 
 def _has_verdicts(path: Path) -> bool:
     try:
-        read_results(path)
+        read_results(path, {})
     except BadInput:
         return False
     return True

@@ -1,5 +1,6 @@
 """Small results in which each test can see what the page should say."""
 
+from tests.made import matrix_with
 from tvm_matrix.model import (
     BuildInfo,
     CaseInfo,
@@ -11,7 +12,6 @@ from tvm_matrix.model import (
     Observation,
     Raised,
     Record,
-    Report,
     Results,
 )
 
@@ -98,4 +98,6 @@ def sample_report():
         )
         for name in ("0.25", "0.26")
     }
-    return Report(results(builds, rows, cases), Record({}, {}, {"bugs/min": Expectation()}, observations))
+    return matrix_with(
+        results(builds, rows, cases), Record({}, {}, {"bugs/min": Expectation()}, observations)
+    )

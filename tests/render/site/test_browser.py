@@ -5,11 +5,12 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
+from tests.made import matrix_with
 from tests.render.site.reading import names, open_view, operators, row
 from tests.render.site.samples import build, case, cells, results
 from tests.support import RELAX_BUILD, read_cells, tvm_matrix
-from tvm_matrix.model import CellKey, Criterion, Mismatch, Observation, Raised, Record, Report, Results
-from tvm_matrix.results.opening import load_report
+from tvm_matrix.model import CellKey, Criterion, Mismatch, Observation, Raised, Record, Results
+from tvm_matrix.results.opening import open_matrix
 
 pytestmark = pytest.mark.browser
 VIEWS = (
@@ -34,7 +35,7 @@ def long_report():
         for number in range(300)
         for cell in cells(f"ops/c{number:03}", builds, [{"outcome": "pass", "note": f"note {number}"}] * 25)
     ]
-    return Report(results(builds, rows), None)
+    return matrix_with(results(builds, rows), None)
 
 
 def test_the_first_screen_says_what_works_where(visit):
@@ -195,7 +196,7 @@ def test_captured_text_stays_text(visit):
             ending="raised", raised=Raised(type="E", text=text)
         )
     }
-    report = Report(results(builds, cells(text, builds, [fields]), [info]), Record({}, {}, {}, seen))
+    report = matrix_with(results(builds, cells(text, builds, [fields]), [info]), Record({}, {}, {}, seen))
     page = visit(report=report)
     page.locator("a.cell").click()
     assert page.locator(".essential").text_content() == text
@@ -217,7 +218,7 @@ def test_bare_results_render(visit, count):
         cases=[{"id": "bugs/a", "suite": "bugs"}] * count,
         cells=[{**cell, "stage": "import", "grade": 1}] * count,
     )
-    page = visit("view=nonsense&suite=%&cell=bugs/a/0.26/relax/cpu", Report(bare, None))
+    page = visit("view=nonsense&suite=%&cell=bugs/a/0.26/relax/cpu", matrix_with(bare, None))
     expect(page.locator("#panel")).to_contain_text("without this cell's log" if count else "No such cell")
     page.get_by_label("Close").click()
     page.get_by_role("link", name="Clear filters").click()
@@ -254,7 +255,7 @@ def test_the_rerun_command_of_a_real_cell_gives_that_cell(visit, tmp_path):
     key = ("bugs/maxpool-indices-output", RELAX_BUILD, "relax", "cpu")
     run = tmp_path / "run"
     tvm_matrix("run", "-k", key[0], "--tvm", key[1], "--target", "cpu", "--backend", "local", "--out", run)
-    page = visit(f"cell={'/'.join(key)}", load_report(run))
+    page = visit(f"cell={'/'.join(key)}", open_matrix(run))
     expect(page.locator("#panel")).to_contain_text("Traceback")
     program, *arguments = shlex.split(page.locator(".command pre").text_content())
     assert program == "tvm-matrix"

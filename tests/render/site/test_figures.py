@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.made import written
+from tests.made import matrix_with, written
 from tests.render.site.samples import build, case, cells, results, sample_report
-from tvm_matrix.model import OUTCOMES, BuildInfo, Lane, Report, Tensor
+from tvm_matrix.model import OUTCOMES, BuildInfo, Lane, Tensor
 from tvm_matrix.output.report import write_site
 from tvm_matrix.render.site import commands, words
 from tvm_matrix.render.site.causes import cause_titles
@@ -197,7 +197,10 @@ def test_case_ids_are_in_the_plain_text_of_a_large_page(tmp_path):
     builds = [build(f"0.{minor}") for minor in range(3, 28)]
     rows = [cell for number in range(401) for cell in cells(f"ops/c{number}+const", builds, ["pass"] * 25)]
     written(
-        write_site, tmp_path, Report(results(builds, rows), None), links=[("History", "history/index.html")]
+        write_site,
+        tmp_path,
+        matrix_with(results(builds, rows), None),
+        links=[("History", "history/index.html")],
     )
     text = (tmp_path / "index.html").read_text(encoding="utf-8")
     assert "ops/c400+const" in text

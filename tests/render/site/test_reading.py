@@ -5,9 +5,9 @@ import shlex
 import pytest
 from playwright.sync_api import expect
 
+from tests.made import matrix_with
 from tests.render.site.reading import columns, names, open_view, operators, row
 from tests.render.site.samples import build, case, cells, results
-from tvm_matrix.model import Report
 
 pytestmark = pytest.mark.browser
 
@@ -24,7 +24,7 @@ def every_release():
         rows += cells(name, builds[-3:], ["compiled"] * 3, target="cuda")
         rows += cells(name, builds[-3:], ["pass"] * 3, target="cuda-sim")
         rows += cells(name.replace("1.24", "1.12"), builds[9:], ["pass"] * 12)
-    return Report(results([*builds[:15], fork, *builds[15:]], rows), None)
+    return matrix_with(results([*builds[:15], fork, *builds[15:]], rows), None)
 
 
 @pytest.mark.parametrize(("width", "height", "rows"), [(1440, 900, 8), (390, 844, 3), (360, 640, 3)])
@@ -82,7 +82,7 @@ def operator_report():
     rows = [
         cell for info, found in zip(cases, outcomes, strict=True) for cell in cells(info.id, builds, found)
     ]
-    return Report(results(builds, rows, cases), None)
+    return matrix_with(results(builds, rows, cases), None)
 
 
 def test_an_operator_says_since_when_it_works_and_where_it_broke(visit):
@@ -126,7 +126,7 @@ def test_a_cell_shows_its_program_and_what_a_rerun_needs(visit):
     )
     page = visit(
         "cell=bugs/a/0.20/relax/cpu",
-        Report(results(builds, cells("bugs/a", builds, ["pass"] * 2), [info]), None),
+        matrix_with(results(builds, cells("bugs/a", builds, ["pass"] * 2), [info]), None),
     )
     panel, command = page.locator("#panel"), page.locator(".command pre")
     expect(panel.locator(".program")).to_have_text("R.abs(x)")
@@ -153,7 +153,7 @@ def test_the_cpu_against_cuda_and_a_card_against_the_simulator(visit):
         for target, outcome in zip(("cpu", "cuda", "cuda-sim"), outcomes.split(), strict=True)
         for cell in cells(name, builds, [outcome], target=target)
     ]
-    page = visit(report=Report(results(builds, rows), None))
+    page = visit(report=matrix_with(results(builds, rows), None))
     expect(page.get_by_role("columnheader", name="Relax on simulated CUDA", exact=True)).to_be_visible()
     expect(page.locator("#lead .broke")).to_have_text(
         ["2 more failing on CUDA", "1 more failing on simulated CUDA"]
@@ -179,7 +179,7 @@ def test_only_onnx_models_score_an_onnx_operator(visit):
         for info, outcome in zip(cases, ("unsupported", "pass", "pass"), strict=True)
         for cell in cells(info.id, builds, [outcome] * 2)
     ]
-    report = Report(results(builds, rows, cases), None)
+    report = matrix_with(results(builds, rows, cases), None)
     page = visit("view=operators", report)
     expect(operators(page)).to_have_text(["LSTM"])
     expect(row(page, "LSTM").locator(".event")).to_have_text(["Relax: fails"])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from tvm_matrix.comparing.notes import Entry, Group, Notes, Section, count
+from tvm_matrix.comparing.notes import Entry, Group, Notes, Section
 from tvm_matrix.names import NameChange
 from tvm_matrix.render.notes.names import labelled_names, name_modules
 from tvm_matrix.render.notes.speed import speed_lists
@@ -16,6 +16,7 @@ from tvm_matrix.render.notes.text import (
     quotes,
     safe_link,
 )
+from tvm_matrix.wording import count
 
 # GitHub refuses a release's text past 125,000 characters. The rest is left for the release's own words.
 MAX_BYTES = 100_000
@@ -30,7 +31,7 @@ _ROOM_FOR_THE_OPENING = 30_000
 def code(text: str) -> str:
     line = one_line(text)
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    padding = " " * (len(fence) > 1)
+    padding = " " if len(fence) > 1 else ""
     return f"{fence}{padding}{line}{padding}{fence}" if line else ""
 
 
@@ -80,22 +81,22 @@ def _opening(notes: Notes) -> Iterable[str]:
         yield table(("Judged on both sides", "Cells", "Passed before", "Pass now"), rows).rstrip()
     for title, changes, more in speed_lists(notes.speeds):
         lines = [f"- {code(one.pair.case.id)} {plain(f'{one.phrase} ({one.place})')}" for one in changes]
-        yield "\n".join([f"### {title}", "", *lines, *[f"- and {more:,} more"] * bool(more)])
+        yield "\n".join([f"### {title}", "", *lines, *([f"- and {more:,} more"] if more else [])])
 
 
 def _names(notes: Notes) -> str:
     modules = name_modules(notes)
-    text = "### Python names\n\n" * bool(modules)
+    text = "### Python names\n\n" if modules else ""
     for index, (module, changes) in enumerate(modules):
         block = f"- {code(module)}\n"
         for label, members in labelled_names(changes):
             shown = [_name(change) for change in members[:_NAMES_IN_A_GROUP]]
-            more = [f"and {len(members) - len(shown):,} more"] * (len(members) > len(shown))
+            more = [f"and {len(members) - len(shown):,} more"] if len(members) > len(shown) else []
             block += f"  - {label}: {', '.join(shown + more)}\n"
         if _size(text + block) > _ROOM_FOR_NAMES:
             return f"{text}\nAnd {count(len(modules) - index, 'more module')}, which the HTML page lists.\n\n"
         text += block
-    return text + "\n" * bool(text)
+    return f"{text}\n" if text else ""
 
 
 def _name(change: NameChange) -> str:

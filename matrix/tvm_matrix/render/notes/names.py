@@ -22,11 +22,13 @@ def labelled_names(changes: NameChanges) -> list[tuple[str, tuple[NameChange, ..
 
 def name_lines(notes: Notes) -> Iterator[str]:
     modules = name_modules(notes)
-    yield from ["Python names"] * bool(modules)
+    if not modules:
+        return
+    yield "Python names"
     for module, changes in modules[:_MODULES_IN_A_TERMINAL]:
         counts = ", ".join(f"{len(members):,} {label.lower()}" for label, members in labelled_names(changes))
         gone = ", ".join(change.name for change in changes.breaking[:_NAMES_IN_A_TERMINAL])
-        yield "  " + one_line(f"{module}: {counts}" + f". Gone: {gone}" * bool(gone))
+        yield "  " + one_line(f"{module}: {counts}. Gone: {gone}" if gone else f"{module}: {counts}")
     if rest := modules[_MODULES_IN_A_TERMINAL:]:
         yield f"  and {len(rest):,} more"
-    yield from [""] * bool(modules)
+    yield ""

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tvm_matrix.comparing.notes import Notes, count, telling_cell
+from tvm_matrix.comparing.causes import telling_cell
+from tvm_matrix.comparing.notes import Notes
 from tvm_matrix.comparing.past_runs import Run
 from tvm_matrix.model import TARGET_INFO
 from tvm_matrix.render.notes import text
@@ -14,6 +15,7 @@ from tvm_matrix.render.notes.names import labelled_names, name_modules
 from tvm_matrix.render.notes.speed import speed_lists
 from tvm_matrix.render.notes.summary import summarise
 from tvm_matrix.render.notes.summary_markdown import link_of
+from tvm_matrix.wording import count
 
 
 @cache

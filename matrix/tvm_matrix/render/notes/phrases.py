@@ -5,12 +5,12 @@ from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tvm_matrix.comparing.causes import Cause, Subject, is_rounding, telling_cell
-from tvm_matrix.comparing.findings import count, listed
 from tvm_matrix.judge.messages import normalise
 from tvm_matrix.judge.messages.text import shorten
 from tvm_matrix.model import HOST_TARGET, TARGET_INFO
 from tvm_matrix.names import NameChange, RequirementChange
 from tvm_matrix.render.notes.text import link_label, one_line, safe_link
+from tvm_matrix.wording import count, listed
 
 _QUOTED = 90
 _TITLE = 90
@@ -42,7 +42,7 @@ Line: TypeAlias = list[Part]
 
 def joined(parts: Sequence[Part], total: int) -> Line:
     """As in "a, b and 3 more"."""
-    items = [*parts, *[Part(f"{total - len(parts):,} more")] * (total > len(parts))]
+    items = [*parts, Part(f"{total - len(parts):,} more")] if total > len(parts) else list(parts)
     line = items[:1]
     for place, item in enumerate(items[1:], 2):
         line += [Part(" and " if place == len(items) else ", "), item]
@@ -91,7 +91,7 @@ def cause_line(cause: Cause, with_frontend: bool) -> Line:
     old, new = change.cells
     line = subject_parts([cause], most=4)
     targets = dict.fromkeys(each.lane.target for each in cause.changes)
-    places = [listed(sorted({each.lane.new.title() for each in cause.changes}))] * with_frontend
+    places = [listed(sorted({each.lane.new.title() for each in cause.changes}))] if with_frontend else []
     if HOST_TARGET not in targets:
         places += [f"on {listed([TARGET_INFO[target].label for target in targets])}"]
     line.append(Part(f" ({' '.join(places)}): " if places else ": "))
@@ -119,7 +119,7 @@ def _extent(cause: Cause) -> Line:
     case = cause.example.case
     own = sum(bool(test.operators) for test in cause.tests) or len(cause.tests)
     larger = len(cause.tests) - own
-    line = [Part(f", in {count(own, 'test')}" + f" and {count(larger, 'larger model')}" * bool(larger))]
+    line = [Part(f", in {count(own, 'test')}" + (f" and {count(larger, 'larger model')}" if larger else ""))]
     if len(cause.tests) == 1 and case.title and not case.edition:
         line = [Part(", in "), _subject(Subject(case.title, "title"))] if cause.tests[0].operators else []
     reports = report_parts([cause], most=2)
@@ -143,7 +143,7 @@ def name_line(change: NameChange) -> Line:
         for number, noun in ((change.tutorials, "tutorial"), (change.tests, "test file"))
         if number
     ]
-    return line + [Part(f" (used by {listed(users or [''])})")] * bool(users)
+    return [*line, Part(f" (used by {listed(users)})")] if users else line
 
 
 def requirement_words(changes: Sequence[RequirementChange]) -> Line:
@@ -156,5 +156,5 @@ def requirement_words(changes: Sequence[RequirementChange]) -> Line:
         if change.after is not None:
             line += [Part(", " if line else "Needs "), *needed(change)]
     if dropped := [Part(change.package, code=True) for change in changes if change.after is None]:
-        line += [Part(". " * bool(line) + "No longer needs "), *joined(dropped, len(dropped))]
+        line += [Part(". No longer needs " if line else "No longer needs "), *joined(dropped, len(dropped))]
     return line

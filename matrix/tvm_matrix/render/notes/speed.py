@@ -25,5 +25,5 @@ def speed_lines(speeds: Speeds) -> Iterator[str]:
     for title, changes, more in lists:
         yield title
         yield from ("  - " + one_line(f"{one.pair.case.id} ({one.place}) {one.phrase}") for one in changes)
-        yield from [f"  and {more:,} more"] * bool(more)
-    yield from [one_line(speeds.method), ""] * bool(lists)
+        yield from [f"  and {more:,} more"] if more else []
+    yield from [one_line(speeds.method), ""] if lists else []

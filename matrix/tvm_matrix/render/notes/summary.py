@@ -1,16 +1,15 @@
 """A comparison in a release manager's words, short enough to paste. What breaks comes first."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from tvm_matrix.comparing.causes import Cause, Subject, telling_cell
-from tvm_matrix.comparing.changes import NOT_COMPARED, Change
-from tvm_matrix.comparing.comparison import Side, is_third_party
-from tvm_matrix.comparing.findings import Findings, count, headline, listed, needs_a_retry, number_of_tests
+from tvm_matrix.comparing.changes import NOT_COMPARED, Counted
+from tvm_matrix.comparing.findings import Findings, headline, needs_a_retry, number_of_tests
 from tvm_matrix.comparing.missing_operators import missing_operators
-from tvm_matrix.comparing.notes import new_operators
+from tvm_matrix.comparing.notes import count_kinds, new_operators
 from tvm_matrix.comparing.python_names import changed_requirements
+from tvm_matrix.comparing.sides import Side, is_third_party
 from tvm_matrix.comparing.surroundings import other_differences
 from tvm_matrix.model import REMEDY_WORDS, TARGET_INFO, VERDICTS, Outcome
 from tvm_matrix.render.notes.phrases import (
@@ -24,6 +23,7 @@ from tvm_matrix.render.notes.phrases import (
     requirement_words,
     subject_parts,
 )
+from tvm_matrix.wording import count, listed
 
 MAX_LINES = 40
 # The title, the headline and the scope, with a blank line between them.
@@ -47,7 +47,7 @@ class Summary(NamedTuple):
 
 
 def summarise(findings: Findings) -> Summary:
-    old, new, _ = findings.comparison
+    old, new = findings.comparison.old, findings.comparison.new
     gains = list(_gains(findings))
     for room in range(_MOST_IN_A_SECTION, 0, -1):
         everything = *_losses(findings, room), Chapter("Fixed and new", "good", gains[: room + 2])
@@ -110,10 +110,9 @@ def _slowdowns(findings: Findings, room: int) -> list[Line]:
         [Part(one.pair.case.title or one.pair.case.id, timed=True), Part(f" {one.phrase}: {one.pair.lane}")]
         for one in own
     ]
-    rest = len(worse) - len(own)
-    return lines + [
-        [Part(f"{count(rest, 'more figure' if own else 'figure')} got worse", timed=True)]
-    ] * bool(rest)
+    if rest := len(worse) - len(own):
+        lines.append([Part(f"{count(rest, 'more figure' if own else 'figure')} got worse", timed=True)])
+    return lines
 
 
 def _requirements(findings: Findings) -> list[Line]:
@@ -149,7 +148,7 @@ def _move(findings: Findings) -> Chapter:
 
 
 def _gains(findings: Findings) -> Iterator[Line]:
-    old, new, _ = findings.comparison
+    old, new = findings.comparison.old, findings.comparison.new
     if arrived := [frontend.title() for frontend in new.frontends if old.lacks(frontend)]:
         yield [Part(f"{listed(arrived)} is new.")]
     cures = findings.cures
@@ -162,7 +161,8 @@ def _gains(findings: Findings) -> Iterator[Line]:
     yield from _list("Errors and crashes fixed in ", [one for one in cures if one not in wrong + refused])
     if parts := subject_parts(refused, lambda subject: subject.text not in operators):
         yield [Part("Wider support for "), *parts]
-    still_open = {new.cases[cell.case].report for cell in new.cells.values() if cell.symptom}
+    briefs = (item for lane in new.lanes for item in new.briefs(lane).items())
+    still_open = {new.cases[name].report for name, brief in briefs if brief.symptom}
     if parts := report_parts(cures, most=8, but=still_open):
         yield [Part("Reported failures that no longer reproduce: "), *parts]
     yield from _lesser_gains(findings, [cause for cause in wrong if cause.example.case.invalid])
@@ -173,7 +173,7 @@ def _lesser_gains(findings: Findings, refusals: Sequence[Cause]) -> Iterator[Lin
         yield [Part("New Python names: "), *joined([name_part(change) for change in added[:5]], len(added))]
     if faster := findings.speeds.better:
         best = faster[0]
-        more = f", and {count(len(faster) - 1, 'more figure')} got better" * (len(faster) > 1)
+        more = f", and {count(len(faster) - 1, 'more figure')} got better" if len(faster) > 1 else ""
         yield [Part(best.pair.case.title or best.pair.case.id, timed=True), Part(f" {best.phrase}{more}")]
     # What the simulator ran is listed by what came of that.
     simulated = {
@@ -201,24 +201,26 @@ def _lesser_gains(findings: Findings, refusals: Sequence[Cause]) -> Iterator[Lin
 
 def _scope(findings: Findings) -> Iterator[str]:
     comparison = findings.comparison
-    compared = [change for change in comparison.changes if change.compared]
+    compared = [pair for pair in comparison.counts if pair.compared]
     if compared:
         targets = [
-            info.label + " (compiled, not run)" * (info.compiles_cuda and not any(map(_ran, changes)))
+            f"{info.label} (compiled, not run)"
+            if info.compiles_cuda and not any(map(_ran, pairs))
+            else info.label
             for target, info in TARGET_INFO.items()
-            if (changes := [change for change in compared if change.lane.target == target])
-            and any(map(_reached_tvm, changes))
+            if any(map(_reached_tvm, pairs := [pair for pair in compared if pair.lane.target == target]))
         ]
-        yield f"From {count(len(compared), 'cell')}{f' on {listed(targets)}' if targets else ''}."
+        yield f"From {count(comparison.compared, 'cell')}{f' on {listed(targets)}' if targets else ''}."
         yield "What broke is counted by cause, and a test's editions and variants count once."
-    kinds = Counter(change.kind for change in comparison.changes)
+    kinds = count_kinds([comparison])
     left_out = {
         "{} that only one side measured, or whose case changed": sum(kinds[kind] for kind in NOT_COMPARED),
         "{} with a known fault of a build": kinds["build-fault"],
         "{} whose outcome varies": kinds["flaky"],
     }
     lacking = [words.format(count(number, "cell")) for words, number in left_out.items() if number]
-    lacking += ["speed"] * (not findings.speeds.compared) + ["Python names"] * (findings.names is None)
+    lacking += [] if findings.speeds.compared else ["speed"]
+    lacking += ["Python names"] if findings.names is None else []
     if lacking:
         yield f"Not compared: {'; '.join(lacking)}."
     yield from _origins((comparison.old, comparison.new))
@@ -226,13 +228,13 @@ def _scope(findings: Findings) -> Iterator[str]:
         yield differences
 
 
-def _reached_tvm(change: Change) -> bool:
-    return any(cell.outcome in VERDICTS or cell.outcome == "compiled" for cell in change.cells)
+def _reached_tvm(pair: Counted) -> bool:
+    return any(outcome in VERDICTS or outcome == "compiled" for outcome in (pair.old, pair.new))
 
 
-def _ran(change: Change) -> bool:
+def _ran(pair: Counted) -> bool:
     """Without a device, only refusals and failures to compile reach a verdict."""
-    return not change.case.invalid and any(cell.outcome in ("pass", "wrong") for cell in change.cells)
+    return not pair.invalid and any(outcome in ("pass", "wrong") for outcome in (pair.old, pair.new))
 
 
 def _origins(sides: Sequence[Side]) -> Iterator[str]:

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import quote
 
+from tvm_matrix.comparing.causes import shows_both, telling_cell
 from tvm_matrix.comparing.changes import Change
-from tvm_matrix.comparing.notes import shows_both, telling_cell
 from tvm_matrix.judge.messages import normalise
 from tvm_matrix.judge.messages.text import plain, shorten
 from tvm_matrix.model import BuildInfo, Cell, Criterion

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from jinja2.environment import TemplateStream
 
 from tvm_matrix.judge.messages import GRADES
-from tvm_matrix.model import TARGET_INFO, VERDICTS, Report
+from tvm_matrix.model import TARGET_INFO, VERDICTS
 from tvm_matrix.names.timeline import steps
 from tvm_matrix.render.site import words
 from tvm_matrix.render.site.articles import articles
@@ -22,6 +22,7 @@ from tvm_matrix.render.site.index import page_index
 from tvm_matrix.render.site.scopes import divide
 from tvm_matrix.render.site.summary import summarise
 from tvm_matrix.render.site.table import tabulate
+from tvm_matrix.results.matrix import Matrix
 
 # Above this, the copy of the matrix for readers without JavaScript would outweigh the page.
 MAX_PLAIN_CELLS = 10_000
@@ -35,18 +36,19 @@ _SCRIPTS = (
 )  # fmt: skip
 
 
-def site_page(report: Report, links: Sequence[tuple[str, str]] = ()) -> TemplateStream:
+def site_page(matrix: Matrix, links: Sequence[tuple[str, str]] = ()) -> TemplateStream:
     """`links` are the labels and relative addresses of other pages, for the navigation bar."""
-    table = tabulate(report.results)
+    results = matrix.verdicts.results()
+    table = tabulate(results)
     scopes = divide(table.cases)
     events = histories(table)
     summaries = [summarise(table, scope, events) for scope in scopes]
     lead = lead_figure(table, summaries)
     page = _template().stream(
-        results=report.results,
+        results=results,
         links=links,
         table=table,
-        totals=Counter(cell.outcome for cell in report.results.cells),
+        totals=Counter(cell.outcome for cell in results.cells),
         gaps=gaps(table),
         dates=sorted({build.measured for build in table.builds if build.measured}),
         summaries=summaries,
@@ -57,8 +59,8 @@ def site_page(report: Report, links: Sequence[tuple[str, str]] = ()) -> Template
         events=events,
         plain=len(table.cases) * len(table.columns) <= MAX_PLAIN_CELLS,
         index=page_index(table, scopes, events) | {"leadScope": lead and lead.scope.id},
-        articles=articles(report, table),
-        chunks=detail_chunks(table, report.record),
+        articles=articles(matrix, table),
+        chunks=detail_chunks(table, matrix),
     )
     page.enable_buffering(64)
     return page

@@ -3,23 +3,24 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tvm_matrix.model import Cell, Report
+from tvm_matrix.model import Cell
 from tvm_matrix.render.site.details import packed
 from tvm_matrix.render.site.names import name_articles
 from tvm_matrix.render.site.releases import release_pages
 from tvm_matrix.render.site.speed import speed_charts
 from tvm_matrix.render.site.table import Table
+from tvm_matrix.results.matrix import Matrix
 from tvm_matrix.results.saved_tables import saved_tables
 
 
-def articles(report: Report, table: Table) -> Iterator[tuple[str, str]]:
+def articles(matrix: Matrix, table: Table) -> Iterator[tuple[str, str]]:
     yield from name_articles().items()
-    yield "releases", packed(release_pages(report))
+    yield "releases", packed(release_pages(matrix))
     yield "speed", packed(speed_charts(table))
-    yield "saved", packed(_saved(report))
+    yield "saved", packed(_saved(matrix))
 
 
-def _saved(report: Report) -> list[dict[str, Any]]:
+def _saved(matrix: Matrix) -> list[dict[str, Any]]:
     return [
         {
             "title": table.title,
@@ -33,7 +34,7 @@ def _saved(report: Report) -> list[dict[str, Any]]:
                 for row in table.rows
             ],
         }
-        for table in saved_tables(report.results)
+        for table in saved_tables(matrix.verdicts)
     ]
 
 

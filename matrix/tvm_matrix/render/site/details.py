@@ -11,11 +11,12 @@ from typing import Any
 from pydantic_core import to_json
 
 from tvm_matrix.judge.messages import normalise
-from tvm_matrix.model import CaseInfo, Cell, Expectation, Observation, Record
+from tvm_matrix.model import CaseInfo, Cell, ColumnKey, Expectation, Observation
 from tvm_matrix.render.site import commands
-from tvm_matrix.render.site.previews import preview
+from tvm_matrix.render.site.previews import preview, previews_of
 from tvm_matrix.render.site.speed import timing_lines
 from tvm_matrix.render.site.table import Table
+from tvm_matrix.results.matrix import Matrix
 
 _CELLS_PER_CHUNK = 2000
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
@@ -28,17 +29,20 @@ def rows_per_chunk(table: Table) -> int:
     return max(1, _CELLS_PER_CHUNK // max(1, len(table.columns)))
 
 
-def detail_chunks(table: Table, record: Record | None) -> Iterator[str]:
+def detail_chunks(table: Table, matrix: Matrix) -> Iterator[str]:
     size = rows_per_chunk(table)
-    record = record or Record({}, {}, {}, {})
     for start in range(0, len(table.cases), size):
         lines: _Lines = defaultdict(count().__next__)
         rows = [
             {
-                **_case(case, record.expectations.get(case.id)),
-                "cells": [cell and _cell(cell, record.observations.get(cell.key), lines) for cell in cells],
+                **_case(case, row.expectation),
+                "cells": [
+                    cell and _cell(cell, row.entries[ColumnKey(*cell.key[1:])].observation, lines)
+                    for cell in cells
+                ],
             }
             for case, cells in zip(table.cases[start : start + size], table.rows[start:], strict=False)
+            if (row := matrix.row(case.id))
         ]
         text = "\n".join(lines)
         # The fences keep blank lines at either end, and with them the numbering.
@@ -75,12 +79,9 @@ def _cell(cell: Cell, observation: Observation | None, lines: _Lines) -> dict[st
             for name, text in _log(observation)
             if text.strip()
         ]
-        if observation.outputs:
-            found["actual"] = preview(observation.outputs)
+        found |= previews_of(observation)
         if observation.simulation:
             found["simulation"] = observation.simulation.model_dump(exclude={"nudged"})
-        if observation.reference:
-            found["reference"] = preview(observation.reference)
     return found
 
 

@@ -7,13 +7,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from tvm_matrix.model import Value
+from tvm_matrix.model import Observation, Value
 from tvm_matrix.values import numpy_dtype
 
 _OUTPUTS = 6
 _ITEMS = 8
 # Enough base64 for that many items of the widest dtype.
 _PREFIX = 4 * math.ceil(_ITEMS * 16 / 3)
+
+
+def previews_of(observation: Observation) -> dict[str, str]:
+    values = {"actual": observation.outputs, "reference": observation.reference}
+    return observation.previews | {name: preview(one) or "" for name, one in values.items() if one}
 
 
 def preview(values: Sequence[Value] | None) -> str | None:

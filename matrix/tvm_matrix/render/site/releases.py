@@ -5,24 +5,28 @@ from typing import Any
 from packaging.version import Version
 
 from tvm_matrix.catalog.builds import catalog
-from tvm_matrix.comparing.comparison import Side, compare, sides_of
+from tvm_matrix.comparing.comparison import compare
 from tvm_matrix.comparing.findings import findings_of
 from tvm_matrix.comparing.past_runs import release_pairs
-from tvm_matrix.model import BuildInfo, Report
+from tvm_matrix.comparing.sides import Side, sides_of
+from tvm_matrix.model import BuildInfo
 from tvm_matrix.names.timeline import steps
 from tvm_matrix.render.notes.phrases import Part
 from tvm_matrix.render.notes.summary import summarise
 from tvm_matrix.render.site.commands import binary_of
+from tvm_matrix.results.matrix import Matrix
 
 
-def release_pages(report: Report) -> list[dict[str, Any]]:
+def release_pages(matrix: Matrix) -> list[dict[str, Any]]:
     """Upstream's releases, oldest first, measured or not."""
     earlier: dict[str, str | None] = {step.before: None for step in steps().values()}
     earlier |= {release: step.before for release, step in steps().items()}
     # Across a gap in the run, a summary would lay the changes of several releases on one.
-    measured = {new: old for old, new in release_pairs(report.results.builds) if earlier.get(new, old) == old}
+    measured = {
+        new: old for old, new in release_pairs(matrix.verdicts.header.builds) if earlier.get(new, old) == old
+    }
     earlier |= measured
-    sides = sides_of(report) if measured else {}
+    sides = sides_of(matrix)
     return [
         {
             "id": release,

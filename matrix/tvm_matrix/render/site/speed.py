@@ -6,7 +6,6 @@ from itertools import chain, pairwise
 from statistics import median
 from typing import Any, NamedTuple
 
-from tvm_matrix.comparing.findings import listed
 from tvm_matrix.comparing.surroundings import differing_tools
 from tvm_matrix.judge.speed import (
     against_onnxruntime,
@@ -18,6 +17,7 @@ from tvm_matrix.judge.speed import (
 from tvm_matrix.judge.speed_words import METRIC_LABELS, amount, change_phrase, conditions, times, with_spread
 from tvm_matrix.model import METRICS, PIPELINES, TARGET_INFO, Figure, Metric, Pipeline, Timing
 from tvm_matrix.render.site.table import Column, Table
+from tvm_matrix.wording import listed
 
 _RELATIVE = "against_onnxruntime"
 

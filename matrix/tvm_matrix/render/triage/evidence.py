@@ -7,7 +7,7 @@ from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.model import FRONTENDS, Outcome, Results
 from tvm_matrix.render.triage.sentences import listed
 from tvm_matrix.results.operator_evidence import Tally, operator_evidence
-from tvm_matrix.results.published import recorded_ids
+from tvm_matrix.results.published import published
 
 _HEADING = (
     "Evidence, not a run: nothing of yours was run on the releases below. These are the published CPU tests "
@@ -26,7 +26,7 @@ def evidence_remarks(results: Results, releases: Sequence[str]) -> list[str]:
     """A heading, then the operators, the worst first. A build that could not be had joins `releases`."""
     ran = {build.id for build in results.builds if build.status == "ready"}
     wanted = {*releases, *(build.id for build in results.builds)} - ran
-    releases = [name for name in recorded_ids() if name in wanted]
+    releases = [name for name in published().builds if name in wanted]
     operators = sorted({name for case in results.cases for name in case.onnx_operators})
     if not operators:
         return ["--recorded goes by the operators of an ONNX model, and there is none here."]
