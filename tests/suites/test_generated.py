@@ -8,6 +8,7 @@ import tvm_matrix
 from tests.support import RELAX_BUILD, ROOT, write_case
 from tvm_matrix.model import SUITES, SuiteTraits
 from tvm_matrix.options import RunOptions
+from tvm_matrix.results.merge import merge
 from tvm_matrix.results.opening import open_matrix
 from tvm_matrix.runner.plan import Shard
 

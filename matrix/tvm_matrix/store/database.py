@@ -16,13 +16,14 @@ FOLDER = "verdicts"
 _KEPT = 32
 _BLOCK_BYTES = 2**20
 # Telling repeated texts apart takes memory, so the table of them starts again at this size.
-_REMEMBERED_TEXTS = 100_000
+_REMEMBERED_TEXTS = 20_000
 
 
 def temporary_database(schema: str) -> sqlite3.Connection:
     """A database in a nameless file, which goes when the process ends in any way."""
     connection = sqlite3.connect("", check_same_thread=False)
-    connection.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -32000; {schema}")
+    # A merge has two of these open for each part, so each keeps only 4 MB of pages.
+    connection.executescript(f"PRAGMA journal_mode = OFF; PRAGMA cache_size = -4000; {schema}")
     return connection
 
 

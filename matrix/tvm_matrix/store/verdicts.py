@@ -58,7 +58,7 @@ class Verdicts:
         }
         ranks = {column: rank for rank, column in enumerate(self.counts)}
         self._ranks = [ranks[column] for column in self._columns]
-        self._template: Callable[[int], Cell] = lru_cache(maxsize=20_000)(self._read_template)
+        self._template: Callable[[int], Cell] = lru_cache(maxsize=2000)(self._read_template)
 
     def __len__(self) -> int:
         return sum(counts.total() for counts in self.counts.values())
