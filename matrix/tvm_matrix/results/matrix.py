@@ -43,6 +43,9 @@ class Matrix:
         expected = self._observations.expected(case) if self._observations else None
         return Expectation.model_validate_json(expected) if expected else None
 
+    def observation_texts(self, case: str) -> dict[tuple[str, ...], bytes | None]:
+        return self._observations.texts(case) if self._observations else {}
+
     def rows(self, builds: Collection[str] | None = None) -> Iterator[Row]:
         """Every row in the order of the ids, with its cells on all builds or on these."""
         stored = self._observations.case_ids() if self._observations else ()

@@ -48,6 +48,10 @@ class Observations:
         found = self.connection.execute("SELECT expectation FROM cases WHERE id = ?", (case,)).fetchone()
         return found[0] if found else None
 
+    def texts(self, case: str) -> dict[tuple[str, ...], bytes | None]:
+        """The case's observations as JSON, by their builds, frontends and targets."""
+        return {found[:3]: found[3] for found in self.connection.execute(_CELLS_OF_A_CASE, (case,))}
+
     def row(self, case: str, builds: Collection[str] | None = None) -> Row | None:
         """The case with its cells on all builds or on these. Only final verdicts are among them."""
         found = self.connection.execute(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import groupby, product
+from typing import TypeAlias
 
 from pydantic_core import from_json, to_json
 
@@ -27,6 +28,9 @@ _OWN_FIELDS = {"case", "seconds"}
 # A brief is stored as its place in this list.
 _BRIEFS = [Brief._make(one) for one in product(OUTCOMES, (None, 0, 1, 2, 3, 4), *[(False, True)] * 5)]
 _BRIEF_CODES = {brief: code for code, brief in enumerate(_BRIEFS)}
+
+# A cell without its case and its seconds, which many cases may share, and then those seconds.
+SharedCell: TypeAlias = tuple[Cell, dict[str, float]]
 
 
 class Header(Frozen):
@@ -94,6 +98,15 @@ class Verdicts:
         return list(
             self._in_order(one for one in found if builds is None or self._columns[one[1]][0] in builds)
         )
+
+    def shared_row(self, case: str, columns: Iterable[ColumnKey]) -> list[SharedCell | None]:
+        """The case's cells in these columns. This is quicker than `row`, because it copies no cell."""
+        found = self.connection.execute(f'{_SELECT} WHERE "case" = ?', (self._case_numbers.get(case),))
+        stored = {self._columns[column]: (text, seconds) for _, column, text, seconds in found}
+        return [
+            one and (self._template(one[0]), from_json(one[1]) if one[1] else {})
+            for one in map(stored.get, columns)
+        ]
 
     def column(self, column: ColumnKey) -> Iterator[Cell]:
         query = f'{_SELECT} WHERE "column" = ? ORDER BY "case"'
