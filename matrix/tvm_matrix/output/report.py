@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tvm_matrix.model import Record
 from tvm_matrix.render.site import site_page
+from tvm_matrix.render.site.parts import PARTS_FOLDER
 from tvm_matrix.results.matrix import Matrix
 from tvm_matrix.results.opening import open_matrix, remember
 from tvm_matrix.results.published import published_digest, with_recorded
@@ -98,8 +99,16 @@ def write_verdicts(folder: OutputFolder, matrix: Matrix) -> None:
 
 
 def write_site(folder: OutputFolder, matrix: Matrix, links: Sequence[tuple[str, str]] = ()) -> None:
-    with folder.writing(PAGE) as stream, _without_collection():
-        site_page(matrix, links).dump(stream, encoding="utf-8", errors="replace")
+    """Writes the page and any files beside it. An earlier site's files go last, since its page needs them."""
+    outdated = {name for name in folder.written_for(EVERY_PURPOSE) if name.startswith(f"{PARTS_FOLDER}/")}
+
+    def write_part(name: str, text: str) -> None:
+        folder.write_text(name, text)
+        outdated.discard(name)
+
+    with _without_collection():
+        folder.write_text(PAGE, site_page(matrix, links, write_part))
+    folder.remove(outdated)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from benchmarks.browser import MISSING, chromium, chromium_path
 from tests.made import written
 from tests.render.site.samples import sample_report
 from tvm_matrix.output.report import write_site
+from tvm_matrix.render.site.parts import PARTS_FOLDER
 
 # Only a failing test waits this long, and a busy machine needs it.
 PATIENCE_MS = 60_000
@@ -25,17 +26,18 @@ def browser():
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Opens a report from disk. A script error, a refusal by the CSP or any request fails the test."""
+    """Opens a report from disk. A script error, a CSP refusal or a request elsewhere fails the test."""
     problems = []
 
     def open_page(fragment="", report=None, **settings):
         index = tmp_path / "index.html"
+        own = index.as_uri(), (tmp_path / PARTS_FOLDER).as_uri()
         written(write_site, tmp_path, report or sample_report())
         page = stack.enter_context(browser.new_context(**settings)).new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", problems.append)
         page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda sent: sent.url.startswith(index.as_uri()) or problems.append(sent.url))
+        page.on("request", lambda sent: sent.url.startswith(own) or problems.append(sent.url))
         page.goto(f"{index.as_uri()}#{fragment}")
         return page
 

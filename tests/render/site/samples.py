@@ -14,6 +14,7 @@ from tvm_matrix.model import (
     Record,
     Results,
 )
+from tvm_matrix.render.site.table import tabulate
 
 
 def build(name, **fields):
@@ -41,6 +42,10 @@ def _fields(outcome):
 def results(builds, rows, cases=()):
     known = {cell.case: case(cell.case) for cell in rows} | {info.id: info for info in cases}
     return Results(format=1, builds=builds, cases=[known[name] for name in sorted(known)], cells=rows)
+
+
+def table_of(matrix):
+    return tabulate(matrix.verdicts, lambda *_: None)
 
 
 def _error(grade, place, readable, **fields):

@@ -172,7 +172,9 @@ def test_the_keyboard_reaches_every_cell_of_a_long_table(visit):
     expect(focused).to_have_attribute("href", "#q=c&cell=ops/c298/0.26/relax/cpu")
 
 
-def test_captured_text_stays_text(visit):
+@pytest.mark.parametrize("most_in_one_file", [1, 0])
+def test_captured_text_stays_text(visit, monkeypatch, most_in_one_file):
+    monkeypatch.setattr("tvm_matrix.render.site.MAX_CELLS_IN_ONE_FILE", most_in_one_file)
     text = '</script></noscript></title><!--<img src=x><b id="made">\' &amp; \u2028 {{ 7 * 7 }}'
     builds = [build("0.27", origin=text, detail=text, measured=text, status="broken", location=text)]
     fields = {

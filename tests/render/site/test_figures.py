@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.made import matrix_with, written
-from tests.render.site.samples import build, case, cells, results, sample_report
+from tests.render.site.samples import build, case, cells, results, sample_report, table_of
 from tvm_matrix.model import OUTCOMES, BuildInfo, Lane, Tensor
 from tvm_matrix.output.report import write_site
 from tvm_matrix.render.site import commands, words
@@ -18,8 +18,12 @@ from tvm_matrix.render.site.figures import lead_figure, mean_grades
 from tvm_matrix.render.site.previews import preview
 from tvm_matrix.render.site.scopes import divide
 from tvm_matrix.render.site.summary import summarise
-from tvm_matrix.render.site.table import Column, tabulate
+from tvm_matrix.render.site.table import Column
 from tvm_matrix.values import to_tensor
+
+
+def tabulate(made):
+    return table_of(matrix_with(made))
 
 
 def history(names, outcomes):
@@ -82,7 +86,7 @@ def test_a_fork_is_known_by_its_id_in_bare_results():
 
 
 def test_a_lacking_frontend_has_no_column_and_a_build_that_did_not_run_has_one():
-    columns = tabulate(sample_report().results).columns
+    columns = table_of(sample_report()).columns
     assert [info.id for lane, info in columns if lane.frontend == "relay"] == ["0.19-xtc"]
     assert "0.24" in [info.id for _, info in columns]
 
@@ -102,19 +106,6 @@ def test_a_column_that_only_compiled_has_no_rate_and_no_headline():
 def test_the_headline_is_never_a_third_party_build():
     headline = summary(["0.25", "0.26", "0.27-xtc"], ["error", "pass", "pass"]).headline
     assert (headline.score.build.id, headline.events) == ("0.26", {"fixed": 1})
-
-
-def test_the_mean_grade_is_over_shared_cases_and_onnx_is_credited_apart():
-    [chart] = summary(
-        ["0.24", "0.25", "0.26"],
-        ["not-run", error(grade=1), error(grade=4)],
-        ["not-run", error(grade=2), error(grade=2)],
-        ["not-run", error(grade=0), "pass"],
-        ["not-run", error(grade=0), error(grade=3, credit="onnx")],
-        ["not-run", error(grade=0, caveat="its LLVM"), error(grade=0)],
-    ).charts
-    assert chart.shared == 2
-    assert [(score.grade, score.onnx_grades) for score in chart.scores] == [(None, []), (1.5, []), (3, [3])]
 
 
 def test_editions_and_constant_variants_are_never_pooled():
@@ -235,6 +226,7 @@ def test_a_mean_grade_does_not_depend_on_other_builds_or_suites():
         *cells("diagnostics/a", builds, ["n/a", error(grade=1)]),
         *cells("diagnostics/b", builds, [error(grade=2), error(grade=4)]),
         *cells("diagnostics/c", builds, [error(grade=4, credit="onnx")] * 2),
+        *cells("diagnostics/d", builds, [error(grade=0, caveat="its LLVM")] * 2),
         *cells("bugs/a", builds, [error(grade=0)] * 2),
     ]
     assert mean_grades(tabulate(results(builds, rows))) == [(2, 1), (2.5, 2)]
@@ -250,12 +242,11 @@ def test_causes_are_titled_by_what_tells_them_apart():
         ("e", ("Pad",), "Converting Pad: Killed"),
         ("f", ("Pad",), "Killed"),
     ]
-    cases = {f"bugs/{name}": case(f"bugs/{name}", operators=operators) for name, operators, _ in found}
-    failures = {
-        name: {f"bugs/{name}": cells(f"bugs/{name}", [build("0.27")], [error(message=message)])[0]}
-        for name, _, message in found
-    }
-    titles = cause_titles(failures, cases)
+    builds, cases = [build("0.27")], [case(f"bugs/{name}", operators=ops) for name, ops, _ in found]
+    rows = [
+        cells(f"bugs/{name}", builds, [error(message=text, signature=name)])[0] for name, _, text in found
+    ]
+    titles = cause_titles(tabulate(results(builds, rows, cases)))
     assert [titles[name].subject for name in "abef"] == ["Erf", "Loop", "Pad in e", "Pad in f"]
     assert [titles[name].text for name in "cd"] == [
         "Check failed: the … a tuple",

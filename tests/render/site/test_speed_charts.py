@@ -1,14 +1,14 @@
 """Which peaks of memory the site charts."""
 
 from tests.made import record
+from tests.render.site.samples import table_of
 from tests.timings import timed
-from tvm_matrix.judge.cells import judge_record
 from tvm_matrix.render.site.speed import speed_charts
-from tvm_matrix.render.site.table import tabulate
+from tvm_matrix.results.matrix import matrix_of
 
 
 def charted(old, new):
-    return speed_charts(tabulate(judge_record(record({"a 0.25": old, "a 0.26": new}))))
+    return speed_charts(table_of(matrix_of(record({"a 0.25": old, "a 0.26": new}))))
 
 
 def test_withdrawn_peaks_are_not_offered():

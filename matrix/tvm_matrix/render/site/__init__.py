@@ -1,24 +1,22 @@
-"""The matrix as one self-contained page."""
+"""Draws the matrix as one page. A large matrix keeps its data in files beside the page."""
 
 import base64
 import hashlib
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
-from jinja2.environment import TemplateStream
 
 from tvm_matrix.judge.messages import GRADES
 from tvm_matrix.model import TARGET_INFO, VERDICTS
-from tvm_matrix.names.timeline import steps
 from tvm_matrix.render.site import words
 from tvm_matrix.render.site.articles import articles
-from tvm_matrix.render.site.details import detail_chunks
+from tvm_matrix.render.site.details import detail_chunk
 from tvm_matrix.render.site.events import histories
-from tvm_matrix.render.site.figures import device_failures, gaps, lead_figure
-from tvm_matrix.render.site.index import page_index
+from tvm_matrix.render.site.figures import device_failures, lead_figure, not_run
+from tvm_matrix.render.site.index import page_index, suite_indexes
+from tvm_matrix.render.site.parts import packed, write_part
 from tvm_matrix.render.site.scopes import divide
 from tvm_matrix.render.site.summary import summarise
 from tvm_matrix.render.site.table import tabulate
@@ -26,44 +24,56 @@ from tvm_matrix.results.matrix import Matrix
 
 # Above this, the copy of the matrix for readers without JavaScript would outweigh the page.
 MAX_PLAIN_CELLS = 10_000
+# Above this, the page would take too long to arrive, so it loads its data on demand.
+MAX_CELLS_IN_ONE_FILE = 50_000
 
 _HERE = Path(__file__).parent
 _STYLES = ("theme", "page", "summary", "grid", "panel", "articles")
 # They share one scope, and each uses only those before it.
 _SCRIPTS = (
-    "dom", "data", "route", "filters", "search", "grid", "charts", "matrix", "operators", "causes", "sides",
-    "cell", "compare", "articles", "names", "releases", "speed", "saved", "explorer", "app",
+    "dom", "parts", "data", "route", "filters", "search", "grid", "charts", "matrix", "operators", "causes",
+    "sides", "cell", "compare", "articles", "names", "releases", "speed", "saved", "explorer", "app",
 )  # fmt: skip
 
 
-def site_page(matrix: Matrix, links: Sequence[tuple[str, str]] = ()) -> TemplateStream:
-    """`links` are the labels and relative addresses of other pages, for the navigation bar."""
-    results = matrix.verdicts.results()
-    table = tabulate(results)
+def site_page(
+    matrix: Matrix, links: Sequence[tuple[str, str]], write_file: Callable[[str, str], None]
+) -> Iterator[str]:
+    """Returns the page in pieces. `links` are the labels and relative addresses of other pages."""
+    verdicts, is_split = matrix.verdicts, len(matrix.verdicts) > MAX_CELLS_IN_ONE_FILE
+    # Each part has its packed data here, or else the path of its file.
+    parts: dict[str, str] = {}
+
+    def add(name: str, text: str) -> None:
+        parts[name] = write_part(write_file, name, text) if is_split else text
+
+    table = tabulate(verdicts, lambda number, rows: add(f"chunk-{number}", detail_chunk(matrix, rows)))
     scopes = divide(table.cases)
     events = histories(table)
     summaries = [summarise(table, scope, events) for scope in scopes]
     lead = lead_figure(table, summaries)
-    page = _template().stream(
-        results=results,
+    index = page_index(table, summaries) | {"leadScope": lead and lead.scope.id}
+    for name, text in articles(matrix, table):
+        add(f"article-{name}", text)
+    suites = suite_indexes(table, scopes, events)
+    if is_split:
+        for number, suite in enumerate(suites):
+            add(f"suite-{number}", packed(suite))
+    return _template().generate(
+        header=verdicts.header,
         links=links,
         table=table,
-        totals=Counter(cell.outcome for cell in results.cells),
-        gaps=gaps(table),
-        dates=sorted({build.measured for build in table.builds if build.measured}),
+        all_recorded=all(build.recorded for build in table.builds),
+        total=verdicts.total,
+        gaps={"not-run": not_run(table, verdicts), "broken": verdicts.total("broken")},
         summaries=summaries,
         lead=lead,
         device_failures=device_failures(table, lead) if lead else {},
-        releases=steps(),
-        disagreements=sum(1 for _ in table.disagreements()),
         events=events,
         plain=len(table.cases) * len(table.columns) <= MAX_PLAIN_CELLS,
-        index=page_index(table, scopes, events) | {"leadScope": lead and lead.scope.id},
-        articles=articles(matrix, table),
-        chunks=detail_chunks(table, matrix),
+        index=index | ({"files": parts} if is_split else {"suiteIndexes": list(suites)}),
+        parts={} if is_split else parts,
     )
-    page.enable_buffering(64)
-    return page
 
 
 def page_script() -> str:

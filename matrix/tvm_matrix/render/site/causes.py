@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 from tvm_matrix.comparing.causes import sole_operator
-from tvm_matrix.model import FAILURES, CaseInfo, Cell
+from tvm_matrix.model import CaseInfo
+from tvm_matrix.render.site.table import Look, Table
 
 _NAMED_OPERATORS = 3
 # A shared opening of more words than this would fill a row's head.
@@ -20,20 +21,17 @@ class Title(NamedTuple):
     text: str
 
 
-def cause_of(cell: Cell) -> str:
-    if cell.outcome not in FAILURES:
-        return ""
-    return cell.signature or f"{cell.outcome} at {cell.stage or 'an unknown stage'}"
-
-
-def cause_titles(
-    failures: Mapping[str, Mapping[str, Cell]], cases: Mapping[str, CaseInfo]
-) -> dict[str, Title]:
-    """`failures` has, for each cause, one cell of each case that fails that way."""
+def cause_titles(table: Table) -> dict[str, Title]:
+    # Each cause has one cell of each row that fails that way.
+    failures: defaultdict[str, dict[int, Look]] = defaultdict(dict)
+    for row, looks in enumerate(table.rows):
+        for look in looks:
+            if look and look.cause:
+                failures[look.cause][row] = look
     by_subject: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for cause, cells in failures.items():
         [(message, _)] = Counter(map(_gist, cells.values())).most_common(1)
-        subject = _subject(message, [cases[name] for name in cells])
+        subject = _subject(message, [table.cases[row] for row in cells])
         for name in re.findall(r"\w+", subject):
             message = message.removeprefix(f"Converting {name}: ")
         by_subject[subject][cause] = message or cause
@@ -41,7 +39,7 @@ def cause_titles(
     for subject, texts in by_subject.items():
         brief, alike = _without_shared_openings(texts.values()), Counter(texts.values())
         for cause, text in texts.items():
-            example = min(failures[cause]).rpartition("/")[2]
+            example = table.cases[min(failures[cause])].id.rpartition("/")[2]
             if alike[text] > 1:
                 titles[cause] = Title(f"{subject} in {example}" if subject else example, brief[text])
             else:
@@ -54,9 +52,9 @@ def cause_titles(
     }
 
 
-def _gist(cell: Cell) -> str:
-    """One test's figures would not describe the other wrong results of its cause."""
-    return cell.message.partition(":")[0] if cell.mismatch else cell.message
+def _gist(cell: Look) -> str:
+    """Drops a wrong result's figures, which would not describe the other cases of its cause."""
+    return cell.message.partition(":")[0] if cell.has_mismatch else cell.message
 
 
 def _subject(message: str, cases: Sequence[CaseInfo]) -> str:

@@ -1,4 +1,4 @@
-"""The command that reruns a cell, in two shell-quoted halves that the page joins."""
+"""Writes the command that reruns a cell, in two shell-quoted halves that the page joins."""
 
 import shlex
 from typing import Literal
@@ -44,7 +44,7 @@ def binary_of(build: BuildInfo) -> Literal["at hand", "untested", "none"]:
 
 
 def _is_attached(build: BuildInfo) -> bool:
-    """A recorded build's location is on another machine, and an image that we made is found by its id."""
+    """Whether a rerun must name the build's location, which is not so for our images or recorded builds."""
     if not build.location or build.recorded:
         return False
     return build.backend != "docker" or build.origin.startswith("the image ")

@@ -4,8 +4,9 @@ import re
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from tvm_matrix.model import FAILURES, VERDICTS, BuildInfo, Cell
-from tvm_matrix.render.site.table import Table
+from tvm_matrix.model import FAILURES, VERDICTS, BuildInfo
+from tvm_matrix.render.site.table import Look, Table
+from tvm_matrix.render.site.words import CAVEAT, FLAKY, NEEDED
 
 _TELLING = VERDICTS | {"compiled"}
 _RELEASE = re.compile(r"(\d{1,6})\.(\d{1,6})")
@@ -22,11 +23,11 @@ class Event(NamedTuple):
 class _Point(NamedTuple):
     column: int
     build: BuildInfo
-    cell: Cell
+    cell: Look
 
 
 def histories(table: Table) -> list[list[Event]]:
-    """The events of each row, lane by lane and oldest first."""
+    """Returns the events of each row, lane by lane and oldest first."""
     lanes = [
         [(place, build) for place in places if (build := table.columns[place].build).kind != "third-party"]
         for places in table.lanes.values()
@@ -34,11 +35,11 @@ def histories(table: Table) -> list[list[Event]]:
     return [[event for lane in lanes for event in _events(row, lane)] for row in table.rows]
 
 
-def _events(row: list[Cell | None], lane: list[tuple[int, BuildInfo]]) -> list[Event]:
+def _events(row: list[Look | None], lane: list[tuple[int, BuildInfo]]) -> list[Event]:
     points = [
         _Point(place, build, cell)
         for place, build in lane
-        if (cell := row[place]) and cell.outcome in _TELLING and not cell.flaky and not cell.caveat
+        if (cell := row[place]) and cell.outcome in _TELLING and not cell.has(FLAKY | CAVEAT)
     ]
     if points and all(point.cell.outcome in FAILURES for point in points):
         first = points[0]
@@ -62,7 +63,7 @@ def _change(old: _Point, new: _Point) -> Event | None:
     where = f"in {new.build.id}"
     if not adjacent(old.build, new.build):
         where = f"after {old.build.id}, by {new.build.id}"
-    if failed and other.needed:
+    if failed and other.has(NEEDED):
         # The failure may be from a run that made no retries.
         return Event("retried", new.column, f"passed on a retry in {new.build.id}")
     return Event("fixed" if failed else "broke", new.column, f"{verb} {where}", where)

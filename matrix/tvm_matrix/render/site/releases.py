@@ -1,4 +1,4 @@
-"""What each release's page says. scripts/releases.js draws it."""
+"""Gathers what each release's page says. scripts/releases.js draws it."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ from tvm_matrix.results.matrix import Matrix
 
 
 def release_pages(matrix: Matrix) -> list[dict[str, Any]]:
-    """Upstream's releases, oldest first, measured or not."""
+    """Returns a page for each of upstream's releases, oldest first, whether or not it was measured."""
     earlier: dict[str, str | None] = {step.before: None for step in steps().values()}
     earlier |= {release: step.before for release, step in steps().items()}
     # Across a gap in the run, a summary would lay the changes of several releases on one.
@@ -42,18 +42,14 @@ def release_pages(matrix: Matrix) -> list[dict[str, Any]]:
 def _summary(old: Side, new: Side) -> dict[str, Any]:
     summary = summarise(findings_of(compare(old, new)))
     chapters = [
-        {
-            "title": title,
-            "tone": tone,
-            "lines": [[_part(part) for part in line if part.text] for line in lines],
-        }
-        for title, tone, lines in summary.chapters
+        one._asdict() | {"lines": [[_part(part) for part in line if part.text] for line in one.lines]}
+        for one in summary.chapters
     ]
     return {"headline": summary.headline, "chapters": chapters, "scope": " ".join(summary.scope)}
 
 
 def _part(part: Part) -> dict[str, Any]:
-    """`state` holds the keys of a permalink."""
+    """Returns a piece of a summary's line. Its `state` holds the keys of the permalink that it leads to."""
     state = None
     if part.causes:
         cases = sorted({change.case.id for cause in part.causes for change in cause.changes})

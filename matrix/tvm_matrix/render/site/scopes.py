@@ -16,7 +16,7 @@ class Scope(NamedTuple):
 
 
 def divide(cases: Sequence[CaseInfo]) -> list[Scope]:
-    """A scope for each suite, edition and variant. First, one that pools the suites that may be pooled."""
+    """Returns a scope for each suite, edition and variant, after one that pools the plain suites."""
     scopes: dict[str, Scope] = {}
     poolable: dict[str, Scope] = {}
     for row, case in enumerate(cases):

@@ -7,13 +7,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from tvm_matrix.comparing.surroundings import differing_tools
-from tvm_matrix.judge.speed import (
-    against_onnxruntime,
-    differences,
-    has_a_speed,
-    is_unoptimised,
-    peaks_compare,
-)
+from tvm_matrix.judge.speed import against_onnxruntime, differences, is_unoptimised, peaks_compare
 from tvm_matrix.judge.speed_words import METRIC_LABELS, amount, change_phrase, conditions, times, with_spread
 from tvm_matrix.model import METRICS, PIPELINES, TARGET_INFO, Figure, Metric, Pipeline, Timing
 from tvm_matrix.render.site.table import Column, Table
@@ -32,15 +26,13 @@ def speed_charts(table: Table) -> dict[str, Any]:
     charts: list[dict[str, Any]] = []
     relative = []
     spans_machines = False
-    for row, cells in enumerate(table.rows):
+    for row, timings in table.timings.items():
         # Figures with other settings never share an axis. Of those from two machines, only ratios do.
         groups: defaultdict[str, defaultdict[str, list[_Timed]]] = defaultdict(lambda: defaultdict(list))
-        for place, cell in enumerate(cells):
-            if cell and cell.timing and has_a_speed(cell):
-                timed = _Timed(place, table.columns[place], cell.timing)
-                groups[conditions(cell.timing)][cell.timing.machine].append(timed)
+        for place, timing in timings.items():
+            groups[conditions(timing)][timing.machine].append(_Timed(place, table.columns[place], timing))
         for said, machines in groups.items():
-            head = {"row": row, "conditions": said}
+            head = {"id": table.cases[row].id, "conditions": said}
             charts += [
                 {**head, "metrics": {name: _chart(group, name) for name in METRICS}}
                 for group in machines.values()
@@ -105,7 +97,7 @@ def _as_factor(figure: Figure) -> dict[str, str]:
 
 
 def _changes(group: Sequence[_Timed], metric: Metric) -> Iterator[tuple[bool, str]]:
-    """Whether each is for the worse, and its words: from build to build, and from Relay to today's Relax."""
+    """Describes each change between builds, or from Relay to Relax, and says whether it is for the worse."""
     pairs = [(old, new) for old, new in pairwise(group) if old.column.lane == new.column.lane]
     last = {timed.column.lane: timed for timed in group}
     pairs += [
@@ -125,7 +117,7 @@ def _changes(group: Sequence[_Timed], metric: Metric) -> Iterator[tuple[bool, st
 
 
 def timing_lines(timing: Timing) -> list[tuple[str, str]]:
-    """For a cell's panel."""
+    """Returns the labels and texts that show a timing in a cell's panel."""
     named = [(f"The {name} pipeline", series) for name, series in timing.pipelines.items()]
     named += [("onnxruntime", timing.onnxruntime)] if timing.onnxruntime else []
     lines = [("Conditions", conditions(timing))]

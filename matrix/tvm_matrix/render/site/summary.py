@@ -1,11 +1,10 @@
-"""The score of each column over one set of cases."""
+"""Scores each column over one set of cases."""
 
 from collections import Counter
 from collections.abc import Sequence
-from statistics import fmean
 from typing import NamedTuple
 
-from tvm_matrix.model import HOST_TARGET, OUTCOMES, VERDICTS, BuildInfo, Cell, Lane, Outcome
+from tvm_matrix.model import HOST_TARGET, OUTCOMES, VERDICTS, BuildInfo, Lane, Outcome
 from tvm_matrix.render.site.events import Event
 from tvm_matrix.render.site.scopes import Scope
 from tvm_matrix.render.site.table import Table
@@ -23,10 +22,7 @@ class Score(NamedTuple):
     column: int
     build: BuildInfo
     counts: Counter[Outcome]
-    grade: float | None
-    # The grades of the messages that onnx's checker wrote.
-    onnx_grades: list[int]
-    executes: bool = True
+    executes: bool
 
     @property
     def verdicts(self) -> int:
@@ -51,8 +47,6 @@ class Score(NamedTuple):
 class Chart(NamedTuple):
     lane: Lane
     scores: list[Score]
-    # How many cases the mean grades are over.
-    shared: int
 
 
 class Headline(NamedTuple):
@@ -63,54 +57,30 @@ class Headline(NamedTuple):
 
 class Summary(NamedTuple):
     scope: Scope
+    scores: list[Score]
     charts: list[Chart]
     headline: Headline | None
 
 
 def summarise(table: Table, scope: Scope, events: Sequence[list[Event]]) -> Summary:
-    charts = [_chart(table, scope, lane) for lane in table.lanes]
-    charts = [chart for chart in charts if any(_worth_showing(score) for score in chart.scores)]
-    return Summary(scope, charts, _headline(table, scope, charts, events))
-
-
-def _worth_showing(score: Score) -> bool:
-    return score.build.status != "ready" or bool(score.counts.keys() - {"n/a"})
-
-
-def _chart(table: Table, scope: Scope, lane: Lane) -> Chart:
-    columns = {
-        place: {row: cell for row in scope.rows if (cell := table.rows[row][place])}
-        for place in table.lanes[lane]
-    }
-    grades = {place: _grades(cells, by_onnx=False) for place, cells in columns.items()}
-    graded = [set(rows) for rows in grades.values() if rows]
-    shared = set.intersection(*graded) if graded else set()
+    rows = [table.rows[row] for row in scope.rows]
     scores = [
-        Score(
-            place,
-            table.columns[place].build,
-            Counter(cell.outcome for cell in cells.values()),
-            fmean(grades[place][row] for row in shared) if shared and grades[place] else None,
-            list(_grades(cells, by_onnx=True).values()),
-            table.executes(place),
-        )
-        for place, cells in columns.items()
+        Score(place, build, Counter(cell.outcome for cell in cells if cell), table.executes[place])
+        for place, ((_, build), cells) in enumerate(zip(table.columns, zip(*rows, strict=True), strict=True))
     ]
-    return Chart(lane, scores, len(shared))
-
-
-def _grades(cells: dict[int, Cell], by_onnx: bool) -> dict[int, int]:
-    return {
-        row: cell.grade
-        for row, cell in cells.items()
-        if cell.grade is not None and not cell.caveat and (cell.credit == "onnx") == by_onnx
-    }
+    telling = [score.build.status != "ready" or score.counts.keys() - {"n/a"} for score in scores]
+    charts = [
+        Chart(lane, [scores[place] for place in places])
+        for lane, places in table.lanes.items()
+        if any(telling[place] for place in places)
+    ]
+    return Summary(scope, scores, charts, _headline(table, scope, charts, events))
 
 
 def _headline(
     table: Table, scope: Scope, charts: list[Chart], events: Sequence[list[Event]]
 ) -> Headline | None:
-    """The newest build that is not a third party's, on its fullest lane, the CPU's first."""
+    """Picks the newest build that is not a third party's, on the CPU if it can, on its fullest lane."""
     age = {build.id: place for place, build in enumerate(table.builds)}
     candidates = [
         (chart.lane, score)

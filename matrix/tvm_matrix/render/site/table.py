@@ -1,12 +1,14 @@
 """Lays results out as cases by columns."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.judge.speed import has_a_speed
 from tvm_matrix.model import (
+    FAILURES,
     FRONTENDS,
     HOST_TARGET,
     LANES,
@@ -15,12 +17,16 @@ from tvm_matrix.model import (
     BuildInfo,
     CaseInfo,
     Cell,
-    Frontend,
+    ColumnKey,
     Lane,
     Outcome,
-    Results,
-    Target,
+    Timing,
 )
+from tvm_matrix.render.site import words
+from tvm_matrix.store.verdicts import SharedCell, Verdicts
+
+_CELLS_PER_CHUNK = 2000
+Chunk: TypeAlias = list[tuple[CaseInfo, list[SharedCell | None]]]
 
 
 class Column(NamedTuple):
@@ -28,75 +34,101 @@ class Column(NamedTuple):
     build: BuildInfo
 
 
+class Look(NamedTuple):
+    """What the table needs of a cell. Cells that look alike share one, so each costs only a reference."""
+
+    outcome: Outcome
+    grade: int | None
+    marks: int
+    message: str
+    cause: str
+    stage: str | None
+    has_mismatch: bool
+
+    def has(self, marks: int) -> bool:
+        return bool(self.marks & marks)
+
+
 class Table(NamedTuple):
     builds: list[BuildInfo]
-    cases: tuple[CaseInfo, ...]
+    cases: list[CaseInfo]
     columns: list[Column]
     # Each lane's places among the columns.
     lanes: dict[Lane, list[int]]
     # One for each case. None stands where the run had no such cell.
-    rows: list[list[Cell | None]]
-
-    @property
-    def all_recorded(self) -> bool:
-        return all(build.recorded for build in self.builds)
+    rows: list[list[Look | None]]
+    rows_per_chunk: int
+    # The timings that have a speed, by row and then by column.
+    timings: dict[int, dict[int, Timing]]
+    # False for a column with no card, in which only failures and refusals could reach a verdict.
+    executes: list[bool]
+    # The row and the two columns in which a card and the simulator reached different verdicts.
+    disagreements: list[tuple[int, int, int]]
 
     def is_shadowed(self, build: BuildInfo) -> bool:
-        """A third party's build of a release of which upstream's own is here too."""
+        """Whether this is a third party's build of a release whose upstream build is here too."""
         known = catalog().get(build.id)
         release = known.release if known else build.release
         upstream = any(other.id == release and other.status == "ready" for other in self.builds)
         return build.kind == "third-party" and upstream
 
-    def executes(self, place: int) -> bool:
-        """False for a column with no card, in which only failures and refusals could reach a verdict."""
-        lane, build = self.columns[place]
-        if build.gpu or not TARGET_INFO[lane.target].uses_card:
-            return True
-        # A bare results.json does not name its card.
-        valid = (row[place] for case, row in zip(self.cases, self.rows, strict=True) if not case.invalid)
-        return any(cell and cell.outcome == "pass" for cell in valid)
 
-    def disagreements(self) -> Iterator[tuple[int, tuple[int, int]]]:
-        """The rows on which a card and the simulator reached different verdicts, with their two columns."""
-        places = {(*lane, build.id): place for place, (lane, build) in enumerate(self.columns)}
-        for place, (lane, build) in enumerate(self.columns):
-            real = TARGET_INFO[lane.target].simulates
-            card = places.get((lane.frontend, real, build.id)) if real else None
-            if card is None or not self.executes(card):
-                continue
-            for number, row in enumerate(self.rows):
-                outcomes = {cell.outcome for cell in (row[card], row[place]) if cell}
-                if len(outcomes & VERDICTS) == 2:
-                    yield number, (card, place)
-
-
-def tabulate(results: Results) -> Table:
-    builds = [_with_known_maker(build) for build in results.builds]
-    outcomes: defaultdict[tuple[str, Frontend, Target], set[Outcome]] = defaultdict(set)
-    for cell in results.cells:
-        outcomes[cell.build, cell.frontend, cell.target].add(cell.outcome)
-    shown = {
-        build.id: _shown_lanes(build, {lane: outcomes[build.id, *lane] for lane in LANES}) for build in builds
-    }
+def tabulate(verdicts: Verdicts, on_chunk: Callable[[int, Chunk], None]) -> Table:
+    """Reads each cell once. `on_chunk` sees the whole cells, a few rows at a time, before they are let go."""
+    builds = [_with_known_maker(build) for build in verdicts.builds.values()]
+    shown = {build.id: _shown_lanes(build, verdicts) for build in builds}
     columns = [Column(lane, build) for lane in LANES for build in builds if lane in shown[build.id]]
-    places = {(build.id, *lane): place for place, (lane, build) in enumerate(columns)}
-    rows: dict[str, list[Cell | None]] = {case.id: [None] * len(columns) for case in results.cases}
-    for cell in results.cells:
-        if (place := places.get((cell.build, cell.frontend, cell.target))) is not None:
-            rows[cell.case][place] = cell
-    lanes = groupby(range(len(columns)), key=lambda place: columns[place].lane)
-    return Table(
-        builds,
-        results.cases,
-        columns,
-        {lane: list(members) for lane, members in lanes},
-        [rows[case.id] for case in results.cases],
-    )
+    keys = [ColumnKey(build.id, *lane) for lane, build in columns]
+    lanes = {lane: list(same) for lane, same in groupby(range(len(keys)), lambda place: keys[place].lane)}
+    cases, size = list(verdicts.cases.values()), max(1, _CELLS_PER_CHUNK // max(1, len(columns)))
+    table = Table(builds, cases, columns, lanes, [], size, defaultdict(dict), [], [])
+    looks: dict[Look, Look] = {}
+    for start in range(0, len(cases), size):
+        chunk = [(case, verdicts.shared_row(case.id, keys)) for case in cases[start : start + size]]
+        on_chunk(start // size, chunk)
+        for row, (_, cells) in enumerate(chunk, start):
+            table.rows.append([one and looks.setdefault(look := _look(one[0]), look) for one in cells])
+            for place, one in enumerate(cells):
+                if one and one[0].timing and has_a_speed(one[0]):
+                    table.timings[row][place] = one[0].timing
+    table.executes.extend(_executes(table, place) for place in range(len(columns)))
+    table.disagreements.extend(_disagreements(table, keys))
+    for row, *places in table.disagreements:
+        for place in places:
+            if found := table.rows[row][place]:
+                table.rows[row][place] = found._replace(marks=found.marks | words.DISAGREEMENT)
+    return table
 
 
-def _shown_lanes(build: BuildInfo, outcomes: dict[Lane, set[Outcome]]) -> list[Lane]:
+def _look(cell: Cell) -> Look:
+    cause = ""
+    if cell.outcome in FAILURES:
+        cause = cell.signature or f"{cell.outcome} at {cell.stage or 'an unknown stage'}"
+    marks, has_mismatch = words.marks(cell), cell.mismatch is not None
+    return Look(cell.outcome, cell.grade, marks, cell.message, cause, cell.stage, has_mismatch)
+
+
+def _executes(table: Table, place: int) -> bool:
+    lane, build = table.columns[place]
+    if build.gpu or not TARGET_INFO[lane.target].uses_card:
+        return True
+    # A bare results.json does not name its card.
+    valid = (row[place] for case, row in zip(table.cases, table.rows, strict=True) if not case.invalid)
+    return any(cell and cell.outcome == "pass" for cell in valid)
+
+
+def _disagreements(table: Table, keys: list[ColumnKey]) -> Iterator[tuple[int, int, int]]:
+    for place, key in enumerate(keys):
+        real = key._replace(target=TARGET_INFO[key.target].simulates or key.target)
+        if real != key and real in keys and table.executes[card := keys.index(real)]:
+            for number, row in enumerate(table.rows):
+                if len({cell.outcome for cell in (row[card], row[place]) if cell} & VERDICTS) == 2:
+                    yield number, card, place
+
+
+def _shown_lanes(build: BuildInfo, verdicts: Verdicts) -> list[Lane]:
     """A frontend that the release lacks gets no column, unless the build would then have none."""
+    outcomes = {lane: set(verdicts.counts.get(ColumnKey(build.id, *lane), ())) for lane in LANES}
     planned = [lane for lane in LANES if outcomes[lane]]
     useful = [lane for lane in planned if outcomes[lane] != {"n/a"} or lane.frontend in build.frontends]
     if not planned and build.status != "ready":

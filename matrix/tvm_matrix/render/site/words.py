@@ -24,7 +24,7 @@ SIGNS: dict[Outcome, Sign] = {
     "broken": Sign("!", "broken", "The harness or environment failed. Never counted against TVM."),
 }
 
-# In the order of `marks`.
+# These stand in the order of the bits that `marks` sets.
 MARKS = (
     Sign("R", "as reported", "This is the failure that the report describes."),
     Sign("D", "different failure", "It fails, but not in the way that the report describes."),
@@ -38,12 +38,11 @@ MARKS = (
         "S", "simulator disagrees", "The card and the simulator reached different verdicts. Trust the card."
     ),
 )
-# That last mark takes two cells to tell.
-DISAGREEMENT = 1 << len(MARKS) - 1
+CAVEAT, FLAKY, BY_ONNX, NEEDED, DISAGREEMENT = (1 << place for place in (2, 3, 5, 6, 8))
 
 
 def marks(cell: Cell) -> int:
-    """One bit for each of MARKS."""
+    """Returns one bit for each of MARKS but the last, which takes two cells to tell."""
     return (
         (cell.symptom is True)
         | (cell.symptom is False) << 1
@@ -57,7 +56,7 @@ def marks(cell: Cell) -> int:
 
 
 def build_tags(build: BuildInfo) -> list[str]:
-    """What must be said wherever the build is named."""
+    """Returns the tags that stand beside the build's name wherever it is shown."""
     tags = ["third-party"] if build.kind == "third-party" else []
     if build.status != "ready":
         tags.append(build.status)
@@ -66,7 +65,7 @@ def build_tags(build: BuildInfo) -> list[str]:
     return tags
 
 
-def provenance(build: BuildInfo, all_recorded: bool = False) -> list[tuple[str, str]]:
+def provenance(build: BuildInfo, all_recorded: bool) -> list[tuple[str, str]]:
     kinds = {
         "official": "Upstream's release",
         "third-party": "A third-party build, not upstream's release",
@@ -108,7 +107,7 @@ def count_of(number: int, noun: str) -> str:
 
 
 def percent(part: int, whole: int) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """Rounds a share, but never to 0% unless the part is empty, nor to 100% unless it is the whole."""
     rounded = round(100 * part / whole)
     if rounded == 0 and part:
         return "<1%"

@@ -3,13 +3,13 @@
 // A view returns what the grid draws, or an article's content, or a promise of either.
 const VIEWS = new Map([
   ["matrix", matrixView],
-  ["operators", operatorsView],
+  ["operators", withSuites(operatorsView)],
   ["releases", releasesView],
   ["names", namesView],
-  ["failures", failuresView],
-  ["messages", messagesView],
-  ["frontends", frontendsView],
-  ["targets", targetsView],
+  ["failures", withSuites(failuresView)],
+  ["messages", withSuites(messagesView)],
+  ["frontends", withSuites(frontendsView)],
+  ["targets", withSuites(targetsView)],
   ["speed", speedView],
   ["saved", savedView],
   ["builds", null],
@@ -38,21 +38,27 @@ async function drawView() {
   }
   if (document.body.dataset.shown !== name) revealIn(byId("views"), "[aria-current=page]");
   let view = VIEWS.get(name)?.();
-  if (view instanceof Promise)
-    view = await view.catch((error) => notice(`This view cannot be read. The file may be cut short. ${error}`));
-  if (drawnAddress === wanted) showView(name, view);
+  // What is on the screen belongs to another address until the view's files have arrived.
+  document.body.classList.toggle("waiting", view instanceof Promise && Boolean(DATA.files));
+  const reason = (error) => (error instanceof MissingFile ? error.message : `The file may be cut short. ${error}`);
+  if (view instanceof Promise) view = await view.catch((error) => notice(`This view cannot be read. ${reason(error)}`));
+  if (drawnAddress !== wanted) return;
+  document.body.classList.remove("waiting");
+  showView(name, view);
 }
 
 async function panelContent() {
   const keys = [state.cell, state.versus].filter(Boolean);
-  const missing = keys.find((key) => findCell(key) === null);
-  if (missing) return [el("h2", { id: "panel-title" }, "No such cell"), quiet(`This page has no cell ${missing}.`)];
   try {
+    await loadCases(keys.map(caseIdOf));
+    const missing = keys.find((key) => findCell(key) === null);
+    if (missing) return [el("h2", { id: "panel-title" }, "No such cell"), quiet(`This page has no cell ${missing}.`)];
     const cells = await Promise.all(keys.map((key) => details(findCell(key))));
     return cells.length === 2 ? comparePanel(...cells) : cellPanel(cells[0]);
   } catch (error) {
     const advice = "The file may be cut short, or the browser too old. `tvm-matrix report` writes it again.";
-    return [el("h2", { id: "panel-title" }, "This cell cannot be read"), quiet(advice), block(String(error))];
+    const reason = error instanceof MissingFile ? notice(error.message) : [quiet(advice), block(String(error))];
+    return [el("h2", { id: "panel-title" }, "This cell cannot be read"), reason];
   }
 }
 

@@ -99,7 +99,7 @@ function expectedAndActual({ item, mismatch, actual, reference }) {
 }
 
 function programSection({ item: { listing }, column }) {
-  if (!listing) return section("Program", quiet("These results came without the program's text."));
+  if (!Object.keys(listing).length) return section("Program", quiet("These results came without the program's text."));
   const text = listing.onnx ?? listing[column.frontend];
   return section(
     "Program",

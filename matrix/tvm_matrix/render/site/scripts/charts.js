@@ -48,17 +48,20 @@ const plot = (charts) =>
 
 // Editions of conformance, and variants with constant inputs, are never pooled: each has other cases.
 function scopesOf(items) {
-  const groups = new Map(DATA.scopes.map(([id]) => [id, []]));
+  const groups = new Map(DATA.scopes.map(({ id }) => [id, []]));
   for (const item of items) for (const id of item.scopes) groups.get(id).push(item);
-  const filled = [...groups].filter(([, members]) => members.length);
-  // The pool is no choice of its own where it holds one suite.
-  return new Map(
-    filled.filter(([id]) => id !== "*" || filled.filter(([, [item]]) => item.scopes[0] === "*").length > 2),
-  );
+  return [...groups].map(([id, members]) => ({ id, size: members.length, score: (column) => tally(members, column) }));
 }
 
-function rateBar(items, column) {
-  const { hasRate, passes, verdicts, outcomes } = tally(items, column);
+// With no filter, the page's own index has the counts, and no suite need be loaded.
+const WHOLE_SCOPES = DATA.scopes.map(({ id, listed, counts }) => ({
+  id,
+  size: listed,
+  score: (column) => scoreOf(counts[column.place], column),
+}));
+
+function rateBar(scope, column) {
+  const { hasRate, passes, verdicts, outcomes } = scope.score(column);
   const parts = DATA.outcomes.filter((outcome) => outcome.verdict && outcomes.has(outcome));
   return (
     hasRate && {
@@ -66,30 +69,27 @@ function rateBar(items, column) {
       said: [...outcomes].map(([outcome, number]) => `${figure(number)} ${outcome.name}`).join(", "),
       parts: parts.map((outcome) => [outcome.name, outcomes.get(outcome) / verdicts]),
       href: buildLink(column.build),
-      covered: Math.max(0.2, verdicts / items.length),
+      covered: Math.max(0.2, verdicts / scope.size),
     }
   );
 }
 
-function cellCount(item, columns) {
-  let number = 0;
-  for (const column of columns) if (outcomeAt(placeOf(item, column))) number++;
-  return number;
-}
-
-function rateCharts(items, columns) {
-  const scopes = scopesOf(items);
+function rateCharts(counted, columns) {
+  const filled = counted.filter(({ size }) => size);
+  // The pool is no choice of its own where it holds one suite.
+  const hasPool = filled.filter(({ id }) => SCOPES.get(id).pooled).length > 2;
+  const scopes = new Map(filled.filter(({ id }) => id !== "*" || hasPool).map((scope) => [scope.id, scope]));
   if (!scopes.size) return plot([]);
-  const cells = (id) => scopes.get(id).reduce((sum, item) => sum + cellCount(item, columns), 0);
+  const cells = (id) => columns.reduce((sum, column) => sum + scopes.get(id).score(column).cells, 0);
   const fullest = () => [...scopes.keys()].map((id) => [id, cells(id)]).sort((a, b) => b[1] - a[1])[0][0];
   // The pool of hand-written suites would flatter beside the headline's.
   const usual = (id) => (id === "*" && scopes.has(DATA.leadScope) ? DATA.leadScope : id);
   const scope = scopes.has(state.score) ? state.score : state.suite === "*" && scopes.has("*") ? "*" : usual(fullest());
   // An older set shows more releases but flatters, so the headline's stands beside it.
   const isPaired = !scopes.has(state.score) && scope !== "*" && scope !== DATA.leadScope && scopes.has(DATA.leadScope);
-  const label = (id) => `${SCOPES.get(id)}: ${countOf(scopes.get(id).length, "case")}`;
+  const label = (id) => `${SCOPES.get(id).label}: ${countOf(scopes.get(id).size, "case")}`;
   const chartsOf = (id, shown) =>
-    laneCharts(shown, (column) => rateBar(scopes.get(id), column), isPaired && SCOPES.get(id));
+    laneCharts(shown, (column) => rateBar(scopes.get(id), column), isPaired && SCOPES.get(id).label);
   const options = [...scopes.keys()].map((id) => [id, label(id)]);
   if (isPaired) options.unshift(["", `${label(scope)}; ${label(DATA.leadScope)}`]);
   const choice =

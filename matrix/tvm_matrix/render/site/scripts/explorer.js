@@ -1,7 +1,7 @@
 // What stands around the table: its charts, filters and legend.
 
 const form = byId("filters");
-const USED_MARKS = DATA.cells.marks.reduce((used, marks) => used | marks, 0);
+const USED_MARKS = DATA.usedMarks.reduce((used, marks) => used | marks, 0);
 const SOME_ARE_SHADOWED = DATA.builds.some((build) => build.shadowed);
 
 function drawFilters(view) {
@@ -31,8 +31,6 @@ function drawFilters(view) {
     .map(([key, text]) => button(`✕ ${text}`, () => go({ [key]: "" }), { class: `chip ${key}`, title: text }));
   fill(byId("narrowed"), chips, isFiltered() && link(linkTo(NO_FILTERS), "Clear filters"));
 }
-
-const isFiltered = () => FILTERS.some((key) => state[key]);
 
 function drawLegend(view) {
   for (const item of all("[data-legend]")) item.hidden = !item.dataset.legend.split(" ").includes(view.legend);

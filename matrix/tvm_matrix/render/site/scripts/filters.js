@@ -8,12 +8,21 @@ function isWanted(build) {
   return state.builds === "all" || !build.shadowed;
 }
 
-// A third party's build that cannot make code for a target says nothing of TVM there.
-function isIdle(column) {
-  const tells = (outcome) => outcome && outcome.name !== "not-run" && outcome.name !== "n/a";
-  column.idle ??=
-    !isUpstream(column) && !isHost(column) && !CASES.some((item) => tells(outcomeAt(placeOf(item, column))));
-  return column.idle;
+const isFiltered = () => FILTERS.some((key) => state[key]);
+
+// The suites whose cases the filters may leave. A cause has its title from any suite that has it.
+function wantedSuites() {
+  if (!state.suite || state.cause) return SUITES;
+  return SUITES.filter(({ name }) => name === state.suite || SCOPES.get(state.suite)?.suites.includes(name));
+}
+
+// Makes a view wait for the suites that it needs.
+const withSuites = (view) => () =>
+  wantedSuites().every(isLoaded) ? view() : Promise.all(wantedSuites().map(loadSuite)).then(ifStillWanted(view));
+
+function ifStillWanted(view) {
+  const address = linkTo({});
+  return () => linkTo({}) === address && view();
 }
 
 function shownColumns() {
@@ -24,7 +33,7 @@ function shownColumns() {
       (!state.frontend || column.frontend === state.frontend) &&
       (!state.target || column.target === state.target) &&
       isWanted(column.build) &&
-      (state.builds === "all" || state.target || !isIdle(column)) &&
+      (state.builds === "all" || state.target || !column.idle) &&
       hasCells(column),
   );
 }
@@ -85,24 +94,31 @@ function shownCases(columns, changedValue = comparableOutcome) {
   );
 }
 
+// A column's score, from how many cases had each outcome.
+function scoreOf(numbers, column) {
+  const score = { passes: numbers[OUTCOMES.get("pass").number], verdicts: 0, cells: 0, outcomes: new Map() };
+  for (const outcome of DATA.outcomes) {
+    const number = numbers[outcome.number];
+    if (number) score.outcomes.set(outcome, number);
+    if (outcome.verdict) score.verdicts += number;
+    score.cells += number;
+  }
+  // Without a card only failures and refusals reach a verdict, so a rate would mislead.
+  score.hasRate = column.executes && score.verdicts > 0 && !numbers[OUTCOMES.get("compiled").number];
+  return score;
+}
+
 // How the cases ended in a column.
 function tally(items, column) {
-  const counts = { passes: 0, verdicts: 0, caveats: 0, other: undefined, outcomes: new Map() };
   const numbers = DATA.outcomes.map(() => 0);
+  let [caveats, other] = [0, undefined];
   for (const item of items) {
     const place = placeOf(item, column);
     const outcome = outcomeAt(place);
     if (!outcome) continue;
-    numbers[outcomeNumberAt(place)]++;
-    if (outcome.verdict) counts.verdicts++;
-    else if (!counts.other || counts.other.name === "n/a" || outcome.name === "compiled") counts.other = outcome;
-    if (hasMark(place, CAVEAT)) counts.caveats++;
+    numbers[outcome.number]++;
+    if (!outcome.verdict && (!other || other.name === "n/a" || outcome.name === "compiled")) other = outcome;
+    if (hasMark(place, CAVEAT)) caveats++;
   }
-  DATA.outcomes.forEach((outcome, at) => {
-    if (numbers[at]) counts.outcomes.set(outcome, numbers[at]);
-    if (outcome.name === "pass") counts.passes = numbers[at];
-  });
-  // Without a card only failures and refusals reach a verdict, so a rate would mislead.
-  counts.hasRate = column.executes && counts.verdicts > 0 && counts.other?.name !== "compiled";
-  return counts;
+  return Object.assign(scoreOf(numbers, column), { caveats, other });
 }

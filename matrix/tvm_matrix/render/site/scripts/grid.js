@@ -57,7 +57,7 @@ const grid = (() => {
   function bandHead(band, columns) {
     const [first] = columns;
     const kinds = [
-      "lane",
+      "band",
       band === FRONTEND_BAND && "lower",
       columns.length === 1 && "single",
       isSimulated(first) && "simulated",
@@ -273,8 +273,19 @@ const grid = (() => {
     drawRows();
   }
 
+  // Gives the view with these columns other rows of the same number, and keeps the reader's place.
+  function replaceRows(columns, rows) {
+    if (view.columns !== columns) return;
+    const hadFocus = body.contains(document.activeElement);
+    view.rows = rows;
+    drawn.clear();
+    body.replaceChildren();
+    drawRows();
+    if (hadFocus) cursorCell()?.focus({ preventScroll: true });
+  }
+
   root.style.setProperty("--row", `${ROW_HEIGHT}px`);
-  return { show, focus };
+  return { show, focus, replaceRows };
 })();
 
 function buildTags({ tags }) {

@@ -74,11 +74,10 @@ function gradeCell(place) {
 }
 
 // A table that fits the screen keeps its order, and a search has its own.
-const isWorthRanking = (items) => items.length > 20 && !searchWords().length;
+const isWorthRanking = (count) => count > 20 && !searchWords().length;
 
-// Within each suite: what the newest build broke, what it fixed, what it still fails, then ever older changes.
+// Orders one suite: what the newest build broke, what it fixed, what it still fails, then ever older changes.
 function newsFirst(items, columns) {
-  if (!isWorthRanking(items)) return items;
   const newest = newestOf(columns);
   const ages = new Map(columns.map((column) => [column, DATA.builds.indexOf(column.build)]));
   const weight = ({ kind, column }) => ages.get(column) + (kind === "broke" && column.build === newest.build);
@@ -88,8 +87,7 @@ function newsFirst(items, columns) {
     const changes = item.events.filter(({ kind, column }) => kind !== "failing" && ages.has(column));
     return Math.max(outcome.fails ? ages.get(newest) - 0.5 : -1, ...changes.map(weight));
   };
-  const ranked = (suite) => [...groupBy(suite, rank)].sort(([a], [b]) => b - a).flatMap(([, group]) => group);
-  return [...groupBy(items, (item) => item.suite).values()].flatMap(ranked);
+  return [...groupBy(items, rank)].sort(([a], [b]) => b - a).flatMap(([, group]) => group);
 }
 
 function namesHint() {
@@ -97,19 +95,17 @@ function namesHint() {
   return el("p", {}, link(linkTo({ view: "names" }), `Which releases have ${state.q.trim()}?`));
 }
 
-function matrixView() {
-  const columns = shownColumns();
+function matrixTable(columns, rows) {
   // A few columns leave room for the messages.
   const wide = columns.length <= 3;
-  const rows = newsFirst(shownCases(columns), columns);
   return {
     columns,
     wide,
     rows,
-    charts: () => rateCharts(rows, columns),
+    charts: () => rateCharts(scopesOf(rows), columns),
     controls: operatorAnswer(columns) ?? namesHint(),
     noun: "case",
-    corner: isWorthRanking(rows) ? "Case, news first" : "Case",
+    corner: isWorthRanking(rows.length) ? "Case, news first" : "Case",
     legend: "outcomes",
     marks: OUTCOME_MARKS,
     head: (item) => caseHead(item, columns),
@@ -117,12 +113,61 @@ function matrixView() {
   };
 }
 
+function filteredMatrix() {
+  const columns = shownColumns();
+  const items = shownCases(columns);
+  const ranked = () => [...groupBy(items, (item) => item.suite).values()].flatMap((same) => newsFirst(same, columns));
+  return matrixTable(columns, isWorthRanking(items.length) ? ranked() : items);
+}
+
+// With no filter, a suite is loaded when its rows come near the screen. Until then, each of them holds the suite itself.
+function wholeMatrix() {
+  const columns = shownColumns();
+  const rowsOf = (suite) => {
+    if (!isLoaded(suite)) return new Array(suite.listed).fill(suite);
+    const listed = suite.cases.filter((item) => inSomeColumn(item, columns, outcomeAt));
+    return newsFirst(listed, columns);
+  };
+  const table = matrixTable(columns, SUITES.flatMap(rowsOf));
+  // Each suite that was asked for has what its rows say while they lack their cases.
+  const asked = new Map();
+  const problems = el("div");
+  const ask = async (suite) => {
+    asked.set(suite, "Loading…");
+    try {
+      await loadSuite(suite);
+    } catch (error) {
+      asked.set(suite, "This suite cannot be read.");
+      problems.append(notice(`The suite ${suite.name} cannot be read. ${error.message}`));
+    }
+    grid.replaceRows(table.columns, SUITES.flatMap(rowsOf));
+  };
+  const waitingHead = (suite) => {
+    if (!asked.has(suite)) ask(suite);
+    return rowHead(linkTo({ suite: suite.name }), suite.name, asked.get(suite));
+  };
+  const isWaiting = (row) => SUITES[row.number] === row;
+  return {
+    ...table,
+    charts: () => rateCharts(WHOLE_SCOPES, columns),
+    controls: problems,
+    head: (row) => (isWaiting(row) ? waitingHead(row) : table.head(row)),
+    cell: (row, column) => (isWaiting(row) ? el("span", { "aria-label": "not loaded" }) : table.cell(row, column)),
+  };
+}
+
+function matrixView() {
+  const listed = SUITES.reduce((sum, suite) => sum + suite.listed, 0);
+  const canWait = !isFiltered() && isWorthRanking(listed) && !SUITES.every(isLoaded);
+  return canWait ? wholeMatrix() : withSuites(filteredMatrix)();
+}
+
 function messagesView() {
   const columns = shownColumns();
   const isGraded = (place) => gradeAt(place) !== null;
   const items = shownCases(columns, gradeAt).filter((item) => inSomeColumn(item, columns, isGraded));
   // The cases that the means are over come first.
-  const apart = (item) => isWorthRanking(items) && item.suite !== DATA.gradedSuite;
+  const apart = (item) => isWorthRanking(items.length) && item.suite !== DATA.gradedSuite;
   return {
     charts: () => gradeCharts(columns),
     columns,

@@ -1,4 +1,4 @@
-// A row for each of TVM's Python names, and a column for each upstream release. names.py gives the data.
+// A row for each of TVM's Python names, and a column for each upstream release. articles.py gives the data.
 
 const NAME_GROUPS = { removed: "removed", moved: "moved or renamed", added: "added" };
 const PRESENCE = {
@@ -16,7 +16,7 @@ async function readNames() {
   const columns = releases.map(([id, method], at) => ({
     at,
     place: `names ${id}`,
-    lane: "Python names",
+    subject: "Python names",
     build: { id, tags: [], status: "ready", detail: NAME_METHODS[method] },
   }));
   return { rows, columns, aliases, changes, byName: new Map(rows.map((row) => [row.name, row])) };

@@ -1,10 +1,7 @@
 // A row for each ONNX operator: how many of its tests pass, since when it works, and where it broke.
 
-const OPERATORS = groupBy(
-  CASES.filter((item) => item.operator),
-  (item) => item.operator,
-);
-const testsOf = (operator) => OPERATORS.get(operator).filter((item) => !state.suite || inSuite(item, state.suite));
+const testsOf = (operator) =>
+  (OPERATORS.get(operator) ?? []).filter((item) => !state.suite || inSuite(item, state.suite));
 
 function shareOf({ passes, verdicts, hasRate }) {
   if (!hasRate) return null;
@@ -90,7 +87,7 @@ function operatorHistory(items, columns) {
 
 // Above the matrix, for a search that names an operator.
 function operatorAnswer(columns) {
-  const name = [...OPERATORS.keys()].find(
+  const name = DATA.operators.find(
     (one) => one === state.operator || one.toLowerCase() === state.q.trim().toLowerCase(),
   );
   if (!name) return null;

@@ -3,8 +3,8 @@
 const LISTED_NAMES = 12;
 const card = (title, ...content) => el("section", { class: "card" }, el("h3", {}, title), content);
 
-function scoreLine(column, [scope, items]) {
-  const { hasRate, passes, verdicts, outcomes } = tally(items, column);
+function scoreLine(column, { id: scope, score }) {
+  const { hasRate, passes, verdicts, outcomes } = score(column);
   if (!hasRate) return null;
   const parts = DATA.outcomes.filter((outcome) => outcome.verdict && outcomes.has(outcome));
   const part = (outcome) =>
@@ -15,15 +15,15 @@ function scoreLine(column, [scope, items]) {
   return el(
     "a",
     { class: "score", href: fragment({ suite: scope, frontend, target, builds: column.build.shadowed && "all" }) },
-    el("span", {}, SCOPES.get(scope)),
+    el("span", {}, SCOPES.get(scope).label),
     el("span", { class: "parts" }, parts.map(part)),
     el("span", {}, el("b", {}, figure(passes)), `/${figure(verdicts)}`),
   );
 }
 
 function scoresCard(id) {
-  const scopes = [...scopesOf(CASES)].filter(([scope]) => scope !== "*");
-  scopes.sort(([a], [b]) => (b === DATA.leadScope) - (a === DATA.leadScope));
+  const scopes = WHOLE_SCOPES.filter((scope) => scope.id !== "*");
+  scopes.sort((a, b) => (b.id === DATA.leadScope) - (a.id === DATA.leadScope));
   const lane = (column) => {
     const lines = scopes.map((scope) => scoreLine(column, scope)).filter(Boolean);
     const { mean } = column;

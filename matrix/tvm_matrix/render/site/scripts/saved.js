@@ -50,11 +50,11 @@ async function savedView() {
       "These results lack the suite that writes files on one build and reads them on another. This runs it:";
     return howToGet("Saved files", about, "tvm-matrix run --suite saved");
   }
-  const shown = new Set(
-    tables.flatMap(({ rows }) => rows.flatMap(({ cells }) => cells.map((key) => key && findCell(key)))),
-  );
+  const keys = tables.flatMap(({ rows }) => rows.flatMap(({ cells }) => cells)).filter(Boolean);
+  await loadCases(keys.map(caseIdOf));
+  const shown = keys.map(findCell);
   const outcomes = DATA.outcomes.filter((outcome) =>
-    [...shown].some((place) => place !== null && outcomeAt(place) === outcome),
+    shown.some((place) => place !== null && outcomeAt(place) === outcome),
   );
   return [
     heading(

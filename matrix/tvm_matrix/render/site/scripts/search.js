@@ -1,8 +1,7 @@
 // The search box: which cases have all its words, and which come first.
 
 const searchWords = () => state.q.toLowerCase().split(/\s+/).filter(Boolean);
-const OPERATOR_WORDS = new Set(CASES.map((item) => item.operator?.toLowerCase()));
-let lowerMessages;
+const OPERATOR_WORDS = new Set(DATA.operators.map((name) => name.toLowerCase()));
 
 function wordTest(word, columns) {
   const [, suite] = word.match(/^#?suite=(.+)$/) ?? [];
@@ -12,12 +11,11 @@ function wordTest(word, columns) {
     const mention = new RegExp(`(#|/issues/|/pull/)${number}\\b`);
     return (item) => [item.report ?? "", item.title, ...item.tags].some((text) => mention.test(text));
   }
-  lowerMessages ??= DATA.messages.map((message) => message.toLowerCase());
+  for (const look of LOOKS) look.lower ??= look.message.toLowerCase();
   // "conv" means the operator, and not every message that says "Converting".
   const whole = OPERATOR_WORDS.has(word) && /^\w+$/.test(word) && new RegExp(`(?<![a-z])${word}(?![a-z])`);
-  const inMessage = lowerMessages.map((message) => (whole ? whole.test(message) : message.includes(word)));
-  return (item) =>
-    textOf(item).includes(word) || inSomeColumn(item, columns, (at) => inMessage[DATA.cells.message[at]]);
+  const inMessage = LOOKS.map(({ lower }) => (whole ? whole.test(lower) : lower.includes(word)));
+  return (item) => textOf(item).includes(word) || inSomeColumn(item, columns, (at) => inMessage[CELLS[at]]);
 }
 
 function textOf(item) {

@@ -90,7 +90,7 @@ function targetsView() {
       !isHost(column) && beside(column).some(isHost) && (!state.frontend || column.frontend === state.frontend),
   );
   const disagrees = (column) => (item) => hasMark(placeOf(item, column), DISAGREES);
-  const disputed = devices.filter((column) => state.side === "disagree" && CASES.some(disagrees(column)));
+  const disputed = devices.filter((column) => state.side === "disagree" && column.disputed);
   const { column, control } = buildChoice(disputed.length ? disputed : devices, "build", "Build");
   if (!column) {
     return nothingToShow(

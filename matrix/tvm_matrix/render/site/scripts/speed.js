@@ -70,7 +70,7 @@ function speedPlot(item, { lines, onnxruntime }) {
   );
 }
 
-function speedCard({ row, metrics }, metric) {
+function speedCard({ id, metrics }, metric) {
   const chart = metrics[metric];
   const key = (kind, text) => el("li", { class: kind }, el("i"), text);
   const keys = chart.lines.map((line) =>
@@ -79,8 +79,8 @@ function speedCard({ row, metrics }, metric) {
   return el(
     "figure",
     { class: "card" },
-    el("figcaption", {}, el("b", {}, CASES[row].id)),
-    speedPlot(CASES[row], chart),
+    el("figcaption", {}, el("b", {}, id)),
+    speedPlot(CASES_BY_ID.get(id), chart),
     el(
       "ul",
       { class: "legend" },
@@ -102,6 +102,7 @@ async function speedView() {
       "Nothing in these results was timed. This measures latency, compile time and peak memory, and charts them here:";
     return howToGet("Speed", about, "tvm-matrix run --suite models --target cpu --time");
   }
+  await loadCases(charts.map(({ id }) => id));
   const metric = Object.hasOwn(metrics, state.measure) ? state.measure : Object.keys(metrics)[0];
   const drawn = charts.filter((chart) => chart.metrics[metric]?.lines.length);
   return [
