@@ -14,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.browser import chromium, first_screen
 from benchmarks.made_up import CELLS_IN_A_ROW, write_shard
 
 
@@ -43,6 +44,9 @@ def run(folder: Path, cells: int, shards: int) -> None:
     for step, arguments in commands.items():
         seconds, cpu_seconds, peak = measure(arguments, folder / "cache")
         print(f"| {cells:,} | {step} | {seconds:.1f} | {cpu_seconds:.1f} | {peak:.0f} |", flush=True)
+    with chromium() as browser:
+        _, milliseconds = first_screen(browser, whole)
+    print(f"| {cells:,} | The site's first screen | {milliseconds / 1000:.1f} | | |", flush=True)
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.browser import chromium
+from benchmarks.browser import chromium, settle
 
 
 def main() -> None:
@@ -28,7 +28,7 @@ def main() -> None:
         page.goto(f"{index.as_uri()}#{options.fragment.removeprefix('#')}")
         if "cell=" in options.fragment:
             page.wait_for_selector("#panel[open]")
-        page.wait_for_selector("body[data-shown]")
+        settle(page)
         page.screenshot(path=options.picture)
 
 
