@@ -14,9 +14,11 @@ from tempfile import TemporaryDirectory
 
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
-from tvm_matrix.names import Inventory, names_of, releases
+from tvm_matrix.names.builds import names_of
 from tvm_matrix.names.files import project_files
+from tvm_matrix.names.inventory import Inventory
 from tvm_matrix.names.places import places
+from tvm_matrix.names.shipped import releases
 from tvm_matrix.probe.programs import is_program
 
 DRIVER = Path(__file__).with_name("names_driver.py")

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from tvm_matrix.cli.app import app
 from tvm_matrix.errors import BadInput
-from tvm_matrix.names import releases
+from tvm_matrix.names.shipped import releases
 
 pytestmark = pytest.mark.usefixtures("own_folder")
 UPGRADE = Path(__file__).with_name("upgrade")

@@ -10,8 +10,8 @@ import pytest
 
 from benchmarks.names import ask
 from tests.support import RELAX_BUILD, environment
-from tvm_matrix.names import releases
 from tvm_matrix.names.inventory import Entry, Inventory
+from tvm_matrix.names.shipped import releases
 
 RUNS = "open('ran', 'a').write(__name__)\n"
 # No real build can show that a script was left alone, since running one would start a server.

@@ -2,9 +2,11 @@
 
 import pytest
 
-from tvm_matrix.names import changes, having, lacked, releases, replacement
-from tvm_matrix.names.replacements import checked_table
+from tvm_matrix.names.differences import changes
+from tvm_matrix.names.keywords import ever_took, renamed_keyword
+from tvm_matrix.names.replacements import checked_table, replacement
 from tvm_matrix.names.requirements import requirements, requirements_between
+from tvm_matrix.names.shipped import ever_existed, having, releases
 
 ROWS = [(old, new) for part in ("renamed", "successors") for old, new in checked_table()[part].items()]
 
@@ -96,7 +98,11 @@ def test_a_release_has_no_changes_from_itself():
     ],
 )
 def test_what_a_running_program_lacked_is_a_removal_or_its_own_mistake(name, keyword, expected):
-    assert lacked(name, keyword, releases()["0.27"]) == expected
+    build = releases()["0.27"]
+    if keyword:
+        assert (ever_took(name, keyword), renamed_keyword(name, keyword, build)) == expected
+    else:
+        assert (ever_existed(name), replacement(name, build)) == expected
 
 
 def test_requirements_are_known_for_every_release():

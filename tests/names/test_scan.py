@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tvm_matrix.names import port, releases, scan_source
+from tvm_matrix.names.porting import port
+from tvm_matrix.names.scan import scan_source
+from tvm_matrix.names.shipped import releases
 
 UPGRADE = Path(__file__).with_name("upgrade")
 
@@ -211,4 +213,4 @@ def test_a_target_is_no_longer_the_name_of_a_device():
     source = "import tvm\ntarget = 'llvm'\ntvm.device(target, 0)\ntvm.device('cuda')"
     assert names(source, "0.25") == []
     assert [(one.line, one.name) for one in scanned(source)] == [(3, 'tvm.device("llvm")')]
-    assert port(source, releases()["0.27"]).source == source.replace("device(t", "device_from_target(t")
+    assert port(source, releases()["0.27"]) == source.replace("device(t", "device_from_target(t")

@@ -21,7 +21,7 @@ Tvm = Annotated[
 ]
 BaseImage = Annotated[str | None, Option(metavar="IMAGE", help="A Debian-like image to build on.")]
 Registry = Annotated[str | None, Option(metavar="HOST/PATH", help="Default: the one in matrix.toml.")]
-Torch = Annotated[bool, Option("--torch", help="The variant with PyTorch, for the PyTorch cases.")]
+Torch = Annotated[bool, Option("--torch", help="The install with PyTorch, for the PyTorch cases.")]
 
 
 def versions(

@@ -87,7 +87,7 @@ def record_names(
     tvm: Annotated[str | None, typer.Option(metavar="BUILD", help="A build to import.")] = None,
     origin: Annotated[str | None, typer.Option(help="Where the names come from, in words.")] = None,
     ship: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Put a release's record among those in this folder.")
+        Path | None, typer.Option(metavar="FOLDER", help="Add a release's inventory to this folder.")
     ] = None,
     backend: _Backend = "auto",
 ) -> None:

@@ -1,7 +1,7 @@
 """What it means that a cell ended one way before, and another way now. Pure."""
 
 import math
-from typing import Literal, NamedTuple, TypeAlias, assert_never
+from typing import Literal, NamedTuple, TypeAlias
 
 from tvm_matrix.model import (
     FAILURES,
@@ -105,40 +105,25 @@ class Counted(NamedTuple):
 
 
 def classify(old: Outcome, new: Outcome) -> Kind:
-    match new:
-        case "not-run" | "broken":
+    match old, new:
+        case ("not-run" | "broken", _) | (_, "not-run" | "broken"):
             return "unmeasured"
-        case "n/a":
-            return _from(old, passed="removed", compiled="removed", failed="same", absent="same")
-        case "pass":
-            fixed: Kind = "supported" if old == "unsupported" else "fixed"
-            return _from(old, passed="same", compiled="unmeasured", failed=fixed, absent="added")
-        case "compiled":
-            return _from(old, passed="unmeasured", compiled="same", failed="compiles", absent="added")
-        case "wrong" | "crash" | "timeout" | "error" | "unsupported":
-            worse = HARM[new] > max(HARM["error"], HARM.get(old, 0))
-            failed: Kind = "same" if old == new else "worse" if worse else "different"
-            # A wrong result needs a run, which `compiled` never had.
-            compiled: Kind = "unmeasured" if new == "wrong" else "regression"
-            return _from(old, passed="regression", compiled=compiled, failed=failed, absent="added")
-        case _:
-            assert_never(new)
-
-
-def _from(old: Outcome, *, passed: Kind, compiled: Kind, failed: Kind, absent: Kind) -> Kind:
-    match old:
-        case "pass":
-            return passed
-        case "compiled":
-            return compiled
-        case "wrong" | "crash" | "timeout" | "error" | "unsupported":
-            return failed
-        case "n/a":
-            return absent
-        case "not-run" | "broken":
+        case _ if old == new:
+            return "same"
+        case "n/a", _:
+            return "added"
+        case _, "n/a":
+            return "same" if old in FAILURES else "removed"
+        # A pass or a wrong result needs a run, which `compiled` never had.
+        case ("pass", "compiled") | ("compiled", "pass" | "wrong"):
             return "unmeasured"
-        case _:
-            assert_never(old)
+        case "pass" | "compiled", _:
+            return "regression"
+        case _, "pass":
+            return "supported" if old == "unsupported" else "fixed"
+        case _, "compiled":
+            return "compiles"
+    return "worse" if HARM[new] > max(HARM["error"], HARM[old]) else "different"
 
 
 def classify_cells(case: CaseInfo, old: Cell, new: Cell) -> Kind:

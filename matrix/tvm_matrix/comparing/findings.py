@@ -7,10 +7,10 @@ from typing import NamedTuple
 from tvm_matrix.comparing.causes import Cause, causes_of, is_rounding
 from tvm_matrix.comparing.changes import NOT_COMPARED, Change, Kind
 from tvm_matrix.comparing.comparison import Comparison
-from tvm_matrix.comparing.python_names import name_changes
 from tvm_matrix.comparing.speed import Speeds, compare_speeds
 from tvm_matrix.model import CaseInfo
-from tvm_matrix.names import NameChanges
+from tvm_matrix.names.differences import NameChanges
+from tvm_matrix.names.timeline import changes_between
 from tvm_matrix.wording import count, listed
 
 
@@ -51,7 +51,7 @@ def needs_a_retry(cause: Cause) -> bool:
 def findings_of(comparison: Comparison) -> Findings:
     old, new = comparison.old, comparison.new
     causes = causes_by_topic(comparison.changes, old.cases | new.cases)
-    return Findings(comparison, causes, name_changes(old.build, new.build), compare_speeds(comparison))
+    return Findings(comparison, causes, changes_between(old.build, new.build), compare_speeds(comparison))
 
 
 def causes_by_topic(changes: Iterable[Change], cases: Mapping[str, CaseInfo]) -> dict[Topic, list[Cause]]:

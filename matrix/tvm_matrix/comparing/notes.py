@@ -11,7 +11,7 @@ from tvm_matrix.comparing.comparison import Comparison
 from tvm_matrix.comparing.findings import Findings, Topic, causes_by_topic, findings_of, headline
 from tvm_matrix.comparing.missing_operators import missing_operators
 from tvm_matrix.comparing.sides import Side, is_third_party
-from tvm_matrix.comparing.speed import Speeds, all_speeds, compare_speeds
+from tvm_matrix.comparing.speed import Speeds, compare_speeds
 from tvm_matrix.comparing.surroundings import other_differences
 from tvm_matrix.model import FAILURES, FRONTENDS, HOST_TARGET, TARGETS, VERDICTS, Cell
 from tvm_matrix.wording import count
@@ -95,8 +95,6 @@ class Rate(NamedTuple):
 class Notes(NamedTuple):
     title: str
     verdict: str
-    # Each side with its label.
-    sides: tuple[tuple[str, Side], ...]
     warnings: tuple[str, ...]
     rates: tuple[Rate, ...]
     sections: tuple[Section, ...]
@@ -104,16 +102,18 @@ class Notes(NamedTuple):
     # Said of whole frontends, in the section of removed features.
     removals: tuple[str, ...]
     left_out: str
-    speeds: Speeds = Speeds((), 0, Counter())
+    speeds: Speeds
     # For one comparison: what its summary is made of, and the count of its cases.
     findings: Findings | None = None
     tally: str = ""
+    # Each side of that comparison has its label.
+    sides: tuple[tuple[str, Side], ...] = ()
 
 
 def release_notes(comparison: Comparison) -> Notes:
     old, new = comparison.old, comparison.new
     findings = findings_of(comparison)
-    notes = _notes([comparison], f"TVM {old.build.id} → {new.build.id}", findings.causes, [findings.speeds])
+    notes = _notes([comparison], f"TVM {old.build.id} → {new.build.id}", findings.causes)
     sides = ("Old", old), ("New", new)
     return notes._replace(sides=sides, findings=findings, verdict=headline(findings), tally=notes.verdict)
 
@@ -121,24 +121,14 @@ def release_notes(comparison: Comparison) -> Notes:
 def notes_of(comparisons: Sequence[Comparison], title: str) -> Notes:
     changes = [change for comparison in comparisons for change in comparison.changes]
     causes = causes_by_topic(changes, {each.case.id: each.case for each in changes})
-    return _notes(comparisons, title, causes, [compare_speeds(comparison) for comparison in comparisons])
+    return _notes(comparisons, title, causes)
 
 
-def _notes(
-    comparisons: Sequence[Comparison],
-    title: str,
-    causes: Mapping[Topic, list[Cause]],
-    own_speeds: Sequence[Speeds],
-) -> Notes:
+def _notes(comparisons: Sequence[Comparison], title: str, causes: Mapping[Topic, list[Cause]]) -> Notes:
     kinds = count_kinds(comparisons)
     by_build = len({comparison.new.build.id for comparison in comparisons}) > 1
-    removals = tuple(
-        {
-            f"{comparison.new.build.id} has no {frontend.title()}.": None
-            for comparison in comparisons
-            for frontend in comparison.removed_frontends
-        }
-    )
+    gone = dict.fromkeys((one.new.build.id, name) for one in comparisons for name in one.removed_frontends)
+    removals = tuple(f"{build} has no {frontend.title()}." for build, frontend in gone)
     sections = tuple(
         _section(topic, causes.get(topic, []), by_build)
         for topic in (Topic(kind, crossing) for crossing in (False, True) for kind in SECTIONS)
@@ -146,13 +136,12 @@ def _notes(
     )
     left_out = [f"{count(kinds[kind], 'cell')} {why}" for kind, why in _LEFT_OUT.items() if kinds[kind]]
     compared = sum(comparison.compared for comparison in comparisons)
-    speeds = all_speeds(own_speeds)
-    warnings = [*chain(*map(_warnings, comparisons, own_speeds)), *speeds.warnings]
+    speeds = compare_speeds(*comparisons)
+    warnings = [*chain(*map(_warnings, comparisons)), *speeds.warnings]
     return Notes(
         speeds=speeds,
         title=title,
         verdict=f"{_verdict(sections, compared)} {speeds.sentence}".strip(),
-        sides=(),
         warnings=tuple(dict.fromkeys(warnings)),
         rates=tuple(_rates(comparisons, by_build)),
         sections=sections,
@@ -178,6 +167,7 @@ def _verdict(sections: Sequence[Section], compared: int) -> str:
     parts = [f"{count(cases['regression'], 'case')} regressed"] if cases["regression"] else []
     if moved := cases["move-regression"]:
         parts.append(f"{count(moved, 'case')} regressed in the move between frontends")
+    parts = parts or ["No case regressed"]
     others = {
         "worse": "got worse",
         "removed": "no longer run",
@@ -190,11 +180,11 @@ def _verdict(sections: Sequence[Section], compared: int) -> str:
         # The gate's own kinds hold across frontends too.
         number = cases[kind] + (cases[f"move-{kind}"] if kind in ("waived", "flaky") else 0)
         if number:
-            parts = [*(parts or ["No case regressed"]), f"{number:,} {word}"]
-    return f"{', '.join(parts or ['No case regressed'])}, in {count(compared, 'cell')} compared."
+            parts.append(f"{number:,} {word}")
+    return f"{', '.join(parts)}, in {count(compared, 'cell')} compared."
 
 
-def _warnings(comparison: Comparison, speeds: Speeds) -> Iterable[str]:
+def _warnings(comparison: Comparison) -> Iterable[str]:
     for side in (comparison.old, comparison.new):
         build = side.build
         if is_third_party(build):
@@ -209,7 +199,7 @@ def _warnings(comparison: Comparison, speeds: Speeds) -> Iterable[str]:
             yield f"{build.id} was not run here: its results were recorded on {build.measured}."
         elif side.recorded_cells:
             yield f"For {build.id}, {count(side.recorded_cells, 'cell')} came from earlier runs."
-    if differences := other_differences(comparison, speeds):
+    if differences := other_differences(comparison):
         yield differences
     if any(counted.lane.old != counted.lane.new for counted in comparison.counts):
         yield (

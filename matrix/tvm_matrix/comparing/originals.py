@@ -11,7 +11,6 @@ from pathlib import Path
 
 from tvm_matrix.catalog.builds import Build
 from tvm_matrix.catalog.selection import IMAGE_SCHEME, known_builds, select_builds
-from tvm_matrix.environments.choice import choose_backend
 from tvm_matrix.errors import MatrixError, Unavailable
 from tvm_matrix.files import digest
 from tvm_matrix.model import BuildInfo, Case, CaseInfo
@@ -41,16 +40,6 @@ def find_build(info: BuildInfo) -> Build:
             return configured
         return select_builds([f"{info.id}={place}" if attached else place])[0]
     raise Unavailable("its install is gone")
-
-
-def backend_of(build: Build) -> str:
-    """`find_build` gives an image for whatever ran in a container."""
-    return "docker" if build.image else "local"
-
-
-def require_installed(build: Build, extra: str | None) -> None:
-    if choose_backend(backend_of(build), None).pending_work(build, extra):
-        raise Unavailable("its install is gone")
 
 
 def find_cases(wanted: Iterable[CaseInfo], roots: Sequence[Path] = ()) -> dict[str, Case]:

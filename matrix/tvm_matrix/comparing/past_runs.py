@@ -1,6 +1,7 @@
 """The counts of each published run, and which releases get a comparison page."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -97,11 +98,9 @@ def release_pairs(builds: Sequence[BuildInfo]) -> Iterator[tuple[str, str]]:
     """Each of upstream's releases and candidates that ran, after the last final release before it."""
     versions = {}
     for build in builds:
-        try:
+        with suppress(InvalidVersion):
             if build.status == "ready" and build.version and not is_third_party(build):
                 versions[Version(build.id)] = build.id
-        except InvalidVersion:
-            continue
     previous = None
     for version in sorted(versions):
         if previous:

@@ -97,19 +97,19 @@ def _memory_for(change: Change) -> int:
 def _rerun_group(
     side: Side, by_key: dict[CellKey, Task], setup: _Setup, reruns: Reruns
 ) -> dict[CellKey, Repeats]:
-    from tvm_matrix.comparing.originals import backend_of, find_build, require_installed
+    from tvm_matrix.comparing.originals import find_build
+    from tvm_matrix.environments.choice import choose_backend
     from tvm_matrix.judge.cells import judge_cell
     from tvm_matrix.runner.lab import Lab
 
     info, tasks = side.build, list(by_key.values())
     build = find_build(info)
-    require_installed(build, setup.extra)
+    # Whatever ran in a container is found as an image.
+    backend = "docker" if build.image else "local"
+    if choose_backend(backend, None).pending_work(build, setup.extra):
+        raise Unavailable("its install is gone")
     settings = Settings(
-        backend=backend_of(build),
-        jobs=reruns.jobs,
-        memory_mib=setup.memory_mib,
-        cuda_arch=setup.cuda_arch,
-        fresh=True,
+        backend=backend, jobs=reruns.jobs, memory_mib=setup.memory_mib, cuda_arch=setup.cuda_arch, fresh=True
     )
     cells: defaultdict[CellKey, list[Cell]] = defaultdict(list)
     reruns.progress.say(f"Rerunning the cells of {info.id} that changed: {len(tasks)}.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tvm_matrix.comparing.comparison import Comparison
-from tvm_matrix.comparing.speed import SpeedChange, all_speeds, compare_speeds
+from tvm_matrix.comparing.speed import SpeedChange, compare_speeds
 from tvm_matrix.comparing.waivers import Waiver
 from tvm_matrix.judge.speed_words import times
 
@@ -37,7 +37,7 @@ class SlowdownLimit(NamedTuple):
 def hold_to_limit(
     comparisons: Sequence[Comparison], ratio: float, waivers: Sequence[Waiver]
 ) -> SlowdownLimit:
-    speeds = all_speeds([compare_speeds(each) for each in comparisons])
+    speeds = compare_speeds(*comparisons)
     builds = {each.new.build.id: each.new.build for each in comparisons}
     exceeded, waived, unclear = [], [], []
     for one in speeds.figures:

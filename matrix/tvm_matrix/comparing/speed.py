@@ -1,7 +1,6 @@
 """What became slower or faster between the two sides of a comparison."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from tvm_matrix.comparing.changes import Change
@@ -88,25 +87,20 @@ class Speeds(NamedTuple):
         ]
 
 
-def compare_speeds(comparison: Comparison) -> Speeds:
-    unoptimised = is_unoptimised(comparison.old.build) or is_unoptimised(comparison.new.build)
+def compare_speeds(*comparisons: Comparison) -> Speeds:
     figures: list[SpeedChange] = []
     compared, left_out = 0, Counter[Obstacle]()
-    for pair in filter(_may_be_compared, comparison.changes):
-        old, new = (cell.timing if cell else None for cell in (pair.old, pair.new))
-        if cause := obstacle(old, new):
-            left_out[cause] += 1
-        elif old and new:
-            compared += 1
-            figures += (SpeedChange(pair, found) for found in differences(old, new, unoptimised))
+    for comparison in comparisons:
+        unoptimised = is_unoptimised(comparison.old.build) or is_unoptimised(comparison.new.build)
+        for pair in filter(_may_be_compared, comparison.changes):
+            old, new = (cell.timing for cell in pair.cells)
+            if cause := obstacle(old, new):
+                left_out[cause] += 1
+            elif old and new:
+                compared += 1
+                figures += (SpeedChange(pair, found) for found in differences(old, new, unoptimised))
     figures.sort(key=lambda change: -change.difference.ratio)
     return Speeds(tuple(figures), compared, left_out)
-
-
-def all_speeds(parts: Sequence[Speeds]) -> Speeds:
-    figures = sorted((one for part in parts for one in part.figures), key=lambda one: -one.difference.ratio)
-    left_out = sum((part.left_out for part in parts), Counter[Obstacle]())
-    return Speeds(tuple(figures), sum(part.compared for part in parts), left_out)
 
 
 def _may_be_compared(pair: Change) -> bool:

@@ -2,14 +2,14 @@
 
 from tvm_matrix.comparing.changes import CLAIMS
 from tvm_matrix.comparing.comparison import Comparison
-from tvm_matrix.comparing.speed import Speeds
+from tvm_matrix.comparing.speed import compare_speeds
 from tvm_matrix.model import TARGET_INFO, BuildInfo
 from tvm_matrix.wording import listed
 
 
-def other_differences(comparison: Comparison, speeds: Speeds) -> str | None:
+def other_differences(comparison: Comparison) -> str | None:
     """A sentence, if a cell changed and the builds differ in something that it used."""
-    changes = comparison.of_kind(*CLAIMS)
+    changes, speeds = comparison.of_kind(*CLAIMS), compare_speeds(comparison)
     changes += [one.pair for one in (*speeds.worse, *speeds.better)]
     with_cuda = any(TARGET_INFO[change.lane.target].compiles_cuda for change in changes)
     tools = differing_tools(comparison.old.build, comparison.new.build, with_cuda)

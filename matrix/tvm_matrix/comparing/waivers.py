@@ -32,6 +32,14 @@ def _bounds(term: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
     return first, last
 
 
+def _includes(term: str, build: BuildInfo) -> bool:
+    version = version_of(build)
+    if ".." not in term:
+        return canonical_id(term) in (build.id, version)
+    first, last = _bounds(term)
+    return version is not None and first <= _release(version) <= last
+
+
 def _terms(versions: str) -> list[str]:
     return [term.strip() for term in versions.split(",")]
 
@@ -67,17 +75,8 @@ class Waiver(Table):
             and self.frontend in (None, cell.frontend)
             and self.target in (None, cell.target)
             and self.outcome in (None, cell.outcome)
-            and self.applies_to(build)
+            and any(_includes(term, build) for term in _terms(self.versions))
         )
-
-    def applies_to(self, build: BuildInfo) -> bool:
-        version = version_of(build)
-        for term in _terms(self.versions):
-            if ".." not in term and canonical_id(term) in (build.id, version):
-                return True
-            if ".." in term and version and _bounds(term)[0] <= _release(version) <= _bounds(term)[1]:
-                return True
-        return False
 
 
 class _WaiverFile(Table):

@@ -17,8 +17,9 @@ from tvm_matrix.errors import BadInput
 from tvm_matrix.interface.arguments import Place, Places, path, paths, text
 from tvm_matrix.options import DEFAULT_OUT
 from tvm_matrix.output.notes import remove_earlier_report, require_own_folder, write_gate, write_notes
-from tvm_matrix.render.gate import gate_notes, notes_text
+from tvm_matrix.render.gate import gate_notes
 from tvm_matrix.render.notes.summary_markdown import NOTES_PAGE
+from tvm_matrix.render.notes.terminal import notes_text
 from tvm_matrix.render.notes.text import safe_link
 from tvm_matrix.results.opening import open_matrix
 from tvm_matrix.runner.progress import Progress

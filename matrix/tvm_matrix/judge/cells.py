@@ -1,6 +1,5 @@
 """Turns observations into cells, and a record into results."""
 
-from collections.abc import Iterable
 from dataclasses import astuple, replace
 from typing import Any
 
@@ -37,34 +36,26 @@ PENDING = Observation(
 
 
 def judge_record(record: Record) -> Results:
+    """Returns results with the builds oldest first, cases by id, and cells row by row."""
     pending = {} if record.shard else dict.fromkeys(record.pending, PENDING)
     observations = {**pending, **record.observations}
     # A case that no shard made has no expectation, and only pending cells.
     wanted = dict.fromkeys(record.cases, Expectation()) | record.expectations
+    builds = sorted(record.builds.values(), key=release_order)
+    place = {build.id: index for index, build in enumerate(builds)}
+    keys = sorted(observations, key=lambda k: (k.case, place[k.build], k.frontend != "relay", k.target))
     cells = (
-        judge_cell(key, record.cases[key.case], wanted[key.case], record.builds[key.build], seen)
-        for key, seen in observations.items()
+        judge_cell(key, record.cases[key.case], wanted[key.case], record.builds[key.build], observations[key])
+        for key in keys
     )
-    cases = (record.cases[case] for case in {key.case for key in observations})
-    results = in_order(record.builds.values(), cases, cells)
-    return results.model_copy(
-        update={"shard": record.shard, "pending": len(pending), "judge": rules_digest()}
-    )
-
-
-def in_order(builds: Iterable[BuildInfo], cases: Iterable[CaseInfo], cells: Iterable[Cell]) -> Results:
-    """Returns results with the builds oldest first, cases by id, and cells row by row."""
-    ordered = sorted(builds, key=release_order)
-    column = {build.id: index for index, build in enumerate(ordered)}
     return Results(
         format=1,
-        builds=tuple(ordered),
-        cases=tuple(sorted(cases, key=lambda case: case.id)),
-        cells=tuple(
-            sorted(
-                cells, key=lambda cell: (cell.case, column[cell.build], cell.frontend != "relay", cell.target)
-            )
-        ),
+        builds=tuple(builds),
+        cases=tuple(record.cases[case] for case in sorted({key.case for key in keys})),
+        cells=tuple(cells),
+        shard=record.shard,
+        pending=len(pending),
+        judge=rules_digest(),
     )
 
 
@@ -146,7 +137,7 @@ def _explains(caveat: Caveat, key: CellKey, case: CaseInfo, decision: Decision, 
         and (decision.outcome in FAILURES or caveat.pattern is not None)
         and (not caveat.outcomes or decision.outcome in caveat.outcomes)
         and (not caveat.operators or not set(caveat.operators).isdisjoint(case.operators))
-        and _found(caveat.pattern, text, f"caveat of {key.build}")
+        and (caveat.pattern is None or found_in(caveat.pattern, [text], f"caveat of {key.build}"))
     )
 
 
@@ -157,9 +148,5 @@ def _shows(symptom: Symptom, key: CellKey, observation: Observation, decision: D
         (alike or symptom.outcome == decision.outcome)
         and symptom.stage in (None, observation.stage)
         and symptom.frontend in (None, key.frontend)
-        and _found(symptom.pattern, text, f"symptom of {key.case}")
+        and (symptom.pattern is None or found_in(symptom.pattern, [text], f"symptom of {key.case}"))
     )
-
-
-def _found(pattern: str | None, text: str, owner: str) -> bool:
-    return pattern is None or found_in(pattern, [text], owner)

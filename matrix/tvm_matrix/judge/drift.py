@@ -2,9 +2,11 @@
 
 import re
 
-from tvm_matrix import names
 from tvm_matrix.judge.decision import Decision
 from tvm_matrix.model import BuildInfo, Observation, Raised, Reason, ScriptRun
+from tvm_matrix.names.keywords import renamed_keyword
+from tvm_matrix.names.replacements import replacement
+from tvm_matrix.names.shipped import releases
 
 # Attributes of TVM's objects: the new word, and a name that only the releases with that word have.
 RENAMED_ATTRIBUTES = {
@@ -44,9 +46,12 @@ def drift(raised: Raised, observation: Observation, run: ScriptRun) -> Decision 
 
 def with_replacement(decision: Decision, build: BuildInfo) -> Decision:
     """Says what to write in place of a missing name, where upstream's releases tell."""
-    reason, inventory = decision.reason, names.releases().get(build.release or "")
+    reason, inventory = decision.reason, releases().get(build.release or "")
     if not (inventory and reason and reason.code == "missing-name" and reason.name) or reason.name[0] == ".":
         return decision
-    found = names.lacked(reason.name, reason.keyword, inventory).replacement
-    name = f"the keyword {reason.keyword} of {reason.name}" if reason.keyword else reason.name
+    if reason.keyword:
+        name = f"the keyword {reason.keyword} of {reason.name}"
+        found = renamed_keyword(reason.name, reason.keyword, inventory)
+    else:
+        name, found = reason.name, replacement(reason.name, inventory)
     return decision._replace(message=f"This release lacks {name}; {found}.") if found else decision

@@ -2,10 +2,10 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
 
-from tvm_matrix import names
 from tvm_matrix.model import CaseInfo, Observation, Raised, Reason
+from tvm_matrix.names.keywords import ever_took
+from tvm_matrix.names.shipped import ever_existed, releases
 
 _MODULE = r"(tvm(?:\.\w+)*)"
 _KEYWORD = re.compile(r"([\w.]+)\(\) got an unexpected keyword argument '(\w+)'")
@@ -15,21 +15,30 @@ _DIALECTS = ("relax", "tir", "tirx", "s_tir", "ir")
 _PARSER_ERROR = re.compile(r"^error: (.+)", re.M)
 
 
-class _Asked(NamedTuple):
-    reason: Reason
-    typo: bool
-
-
 def missing_name(raised: Raised) -> Reason | None:
     """Returns the name that the release lacks, or None if no release has it: that is the case's mistake."""
-    asked = _asked_for(raised)
-    return asked.reason if asked and not asked.typo else None
+    if name := _dotted_name(raised.text):
+        return None if misspelt_name(raised) else Reason(code="missing-name", name=name)
+    if found := _KEYWORD.search(raised.text):
+        function, keyword = found.groups()
+        # Python does not say whose function it was, and TVM has many of numpy's names.
+        numpys = re.search(rf"\b(?:np|numpy|torch)\.{re.escape(function)}\(", raised.traceback)
+        if not numpys and ever_took(function, keyword):
+            return Reason(code="missing-name", name=function, keyword=keyword)
+    found = _MEMBER.search(raised.text)
+    name = _member_of_a_release(*filter(None, found.groups())) if found else None
+    return Reason(code="missing-name", name=name) if name else None
 
 
 def misspelt_name(raised: Raised) -> str | None:
     """Returns a name of TVM's that the case asked for, and that no release has."""
-    asked = _asked_for(raised)
-    return asked.reason.name if asked and asked.typo else None
+    name = _dotted_name(raised.text)
+    if name is None or ever_existed(name) is not False:
+        return None
+    # Python gives a module's own name, and TVMScript's have moved beneath the names that people import.
+    word = name.rpartition(".")[2]
+    imported = (f"tvm.script.{dialect}.{word}" for dialect in _DIALECTS if ".script." in name)
+    return None if any(map(ever_existed, imported)) else name
 
 
 def raised_for_the_case(raised: Raised, observation: Observation) -> Raised:
@@ -66,20 +75,6 @@ def is_about_its_own_names(raised: Raised, case: CaseInfo) -> bool:
     return bool(defined) and not (lines and f".{name}(" in lines[-1])
 
 
-def _asked_for(raised: Raised) -> _Asked | None:
-    if name := _dotted_name(raised.text):
-        return _Asked(Reason(code="missing-name", name=name), _is_typo(name))
-    if found := _KEYWORD.search(raised.text):
-        function, keyword = found.groups()
-        # Python does not say whose function it was, and TVM has many of numpy's names.
-        numpys = re.search(rf"\b(?:np|numpy|torch)\.{re.escape(function)}\(", raised.traceback)
-        if not numpys and _ever_took(function, keyword):
-            return _Asked(Reason(code="missing-name", name=function, keyword=keyword), False)
-    found = _MEMBER.search(raised.text)
-    name = found and _member_of_a_release(*filter(None, found.groups()))
-    return _Asked(Reason(code="missing-name", name=name), False) if name else None
-
-
 def _dotted_name(text: str) -> str | None:
     if found := re.search(rf"module '{_MODULE}' has no attribute '(\w+)'", text):
         return f"{found[1]}.{found[2]}"
@@ -89,24 +84,12 @@ def _dotted_name(text: str) -> str | None:
     return found[1] if found else None
 
 
-def _is_typo(name: str) -> bool:
-    # Python gives a module's own name, and TVMScript's have moved beneath the names that people import.
-    word = name.rpartition(".")[2]
-    imported = (f"tvm.script.{dialect}.{word}" for dialect in _DIALECTS if ".script." in name)
-    return names.ever_existed(name) is False and not any(map(names.ever_existed, imported))
-
-
-@cache
-def _ever_took(function: str, keyword: str) -> bool:
-    return names.lacked(function, keyword, None).ever_existed is True
-
-
 @cache
 def _member_of_a_release(class_name: str, member: str) -> str | None:
     """Finds the member in any release's class of that name, of its former name, or in one of its bases."""
     classes = [
         (home, entry)
-        for release in reversed(names.releases().values())
+        for release in reversed(releases().values())
         for home, entry in release.entries.items()
         if entry.kind == "class"
     ]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 from typing import assert_never
 
 from tvm_matrix.judge import cuda_errors, messages
@@ -46,7 +45,11 @@ def decide_case(case: Case, observation: Observation) -> Decision:
 
 
 def decide(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
-    as_on_a_card = partial(_decide, case, expectation)
+    def as_on_a_card(seen: Observation) -> Decision:
+        if seen.script:
+            return decide_script(case, expectation, seen, seen.script, _decide_plainly)
+        return _decide_plainly(case, expectation, seen)
+
     if observation.simulation:
         decision = decide_simulated(case, observation, observation.simulation, as_on_a_card)
     else:
@@ -58,23 +61,12 @@ def decide(case: CaseInfo, expectation: Expectation, observation: Observation) -
     return decision
 
 
-def _decide(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
-    if observation.script:
-        return decide_script(case, expectation, observation, observation.script, _decide_plainly)
-    return _decide_plainly(case, expectation, observation)
-
-
 def _decide_plainly(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
+    if expectation.no_oracle and observation.ending == "returned":
+        return not_judged(f"It ran without an error, but was not judged. {expectation.no_oracle}")
     running = observation.stage == "run"
-    doubtful = expectation.doubtful_inputs and (running or observation.ending == "memory")
-    if expectation.no_oracle and (doubtful or observation.ending == "returned"):
-        did = (
-            "ran without an error"
-            if observation.ending == "returned"
-            else "compiled"
-            if running
-            else "stopped"
-        )
+    if expectation.no_oracle and expectation.doubtful_inputs and (running or observation.ending == "memory"):
+        did = "compiled" if running else "stopped"
         return not_judged(f"It {did}, but was not judged. {expectation.no_oracle}")
     if _stopped_at_the_undefined(expectation, observation):
         return not_judged(f"It stopped, but was not judged. {case.note or ''}".rstrip())
@@ -156,10 +148,11 @@ def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) 
     if raised is None:
         return Decision("broken", "The exception was not kept.")
     capture, reason = capture_of(observation), expectation.reason
-    as_declared = bool(case.invalid and reason and _says(case, reason, capture))
+    owner = f"reason of {case.id}"
+    as_declared = case.invalid and reason and found_in(reason, messages.statements(capture), owner)
     if not as_declared:
         raised = raised_for_the_case(raised, observation)
-    line = f"{raised.type}: {raised.text.strip()[:300]}"
+    line = raised.line
     if (
         case.kind_traits.runs_itself
         and not observation.simulation
@@ -175,13 +168,14 @@ def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) 
         # Python refuses a bad call to a function of TVM before it enters that function.
         if as_declared and raised.type == "TypeError":
             return Decision("pass")
-        return _raised_by_the_case(case, raised, line)
+        return _raised_by_the_case(case, raised)
     if as_declared or (case.invalid and reason is None):
         return Decision("pass")
     return Decision("unsupported" if messages.says_unsupported(capture) else "error")
 
 
-def _raised_by_the_case(case: CaseInfo, raised: Raised, line: str) -> Decision:
+def _raised_by_the_case(case: CaseInfo, raised: Raised) -> Decision:
+    line = raised.line
     if not is_about_its_own_names(raised, case) and (missing := missing_name(raised)):
         return Decision("n/a", f"This release lacks what the case uses. {line}", reason=missing)
     if name := misspelt_name(raised):
@@ -191,7 +185,3 @@ def _raised_by_the_case(case: CaseInfo, raised: Raised, line: str) -> Decision:
     if case.kind_traits.runs_itself and raised.type == "SystemExit":
         return Decision("error", f"The script reported a failure. {line}")
     return Decision("broken", f"The case's own code failed. {line}")
-
-
-def _says(case: CaseInfo, pattern: str, capture: messages.Capture) -> bool:
-    return found_in(pattern, messages.statements(capture), f"reason of {case.id}")

@@ -28,9 +28,7 @@ def decide_script(
         # The script only passed on the card's failure, which is no report about TVM.
         return decision
     if raised and raised.origin == "case" and run.act == "raise" and decision.outcome == "broken":
-        decision = Decision(
-            "error", f"The script reported a failure. {raised.type}: {raised.text.strip()[:300]}"
-        )
+        decision = Decision("error", f"The script reported a failure. {raised.line}")
     if raised and raised.type == "Failed" and decision.outcome == "broken":  # pytest's
         decision = Decision("wrong", f"The script's own check failed. {raised.text.strip()[:300]}")
     compared = _compared(case, expectation, run, plainly)
@@ -82,7 +80,7 @@ def _only_refused(expectation: Expectation, raised: Raised | None, run: ScriptRu
 
 def _not_a_failure(raised: Raised, observation: Observation, run: ScriptRun) -> Decision | None:
     """Recognises what stopped the script before it could show anything about TVM."""
-    line, own = f"{raised.type}: {raised.text.strip()[:300]}", raised.origin == "case"
+    own = raised.origin == "case"
     if found := _OTHER_MODULE.search(raised.text):
         message = (
             f"The script needs the module {found[1]}. If that is a package that you trust, add it with "
@@ -98,5 +96,5 @@ def _not_a_failure(raised: Raised, observation: Observation, run: ScriptRun) -> 
     if _LACKS_CUDA.search(raised.text):
         return Decision("not-run", "The script needs CUDA, and this build has none.", reason=_NEEDS_CUDA)
     if own and not observation.simulation and _ASSERTS_A_DEVICE.search(raised.traceback):
-        return Decision("not-run", f"The script needs a device. {line}", reason=_NEEDS_CUDA)
+        return Decision("not-run", f"The script needs a device. {raised.line}", reason=_NEEDS_CUDA)
     return drift(raised, observation, run)

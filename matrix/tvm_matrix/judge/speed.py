@@ -18,7 +18,7 @@ from tvm_matrix.model import (
 # Fewer say too little about the noise.
 MIN_ROUNDS = 3
 # What a few rounds cannot see: as a share of the figure, and in its own unit.
-_LEAST_SHARE: dict[Metric, float] = {"latency_ms": 0.10, "compile_s": 0.10, "peak_mib": 0.10}
+_LEAST_SHARE = 0.10
 _LEAST_AMOUNT: dict[Metric, float] = {"latency_ms": 0.02, "compile_s": 0.05, "peak_mib": 10}
 # Runs that did not take turns may each have met a steady but different load.
 _LEAST_SHARE_APART = 0.25
@@ -124,7 +124,7 @@ def _noise(old: Timing, new: Timing, metric: Metric, before: Figure, after: Figu
     """The noise is both sides' ranges times what rounds cannot see, so a change's ranges never overlap."""
     seen = (before.high / before.low) * (after.high / after.low)
     if metric == "peak_mib" or (old.run and old.run == new.run):
-        return seen * (1 + _LEAST_SHARE[metric])
+        return seen * (1 + _LEAST_SHARE)
     return seen * (1 + _LEAST_SHARE_APART) * _drift(old, new)
 
 

@@ -2,6 +2,7 @@
 
 from tvm_matrix.judge.speed import Difference
 from tvm_matrix.model import GENERIC_CPU, Figure, Metric, Timing
+from tvm_matrix.wording import count
 
 METRIC_LABELS: dict[Metric, str] = {
     "latency_ms": "Latency",
@@ -44,7 +45,7 @@ def change_phrase(difference: Difference) -> str:
 
 
 def from_to(difference: Difference) -> str:
-    return " to ".join(amount(difference.metric, side.median) for side in (difference.old, difference.new))
+    return " to ".join(amount(difference.metric, one.median) for one in (difference.old, difference.new))
 
 
 def conditions(timing: Timing) -> str:
@@ -52,8 +53,7 @@ def conditions(timing: Timing) -> str:
     clock, processor = f"{'CPU' if timing.clock == 'cpu' else 'wall'} time", timing.processor
     if timing.on_card:
         return f"{clock} on {processor}"
-    threads = "1 thread" if timing.threads == 1 else f"{timing.threads} threads"
-    where = f"{clock} on {threads} of {processor or 'an unknown processor'}"
+    where = f"{clock} on {count(timing.threads, 'thread')} of {processor or 'an unknown processor'}"
     if not timing.compiled_for:
         return where
     if timing.compiled_for == GENERIC_CPU:

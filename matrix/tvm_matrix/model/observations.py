@@ -36,6 +36,10 @@ class Raised(Frozen):
     # Whose code raised: TVM or something that it called, the case's own, or the probe's.
     origin: Literal["tvm", "case", "probe"] = "tvm"
 
+    @property
+    def line(self) -> str:
+        return f"{self.type}: {self.text.strip()[:300]}"
+
 
 Ending: TypeAlias = Literal[
     "returned",  # ran to the end

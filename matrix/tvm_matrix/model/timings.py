@@ -58,13 +58,6 @@ class Series(Frozen):
         values = (getattr(one, metric) for one in self.rounds)
         return Figure.of([value for value in values if value is not None])
 
-    @property
-    def medians(self) -> Metrics | None:
-        if not self.rounds:
-            return None
-        figures = {metric: self.figure(metric) for metric in METRICS}
-        return Metrics.model_validate({name: figure and figure.median for name, figure in figures.items()})
-
 
 class Timing(Frozen):
     """All that `--time` measured of one cell."""
@@ -94,4 +87,7 @@ class Timing(Frozen):
 
     @property
     def metrics(self) -> Metrics | None:
-        return self.pipelines.get("default", Series()).medians
+        """The medians of the default pipeline, or None if it has no rounds."""
+        figures = {metric: self.figure(metric) for metric in METRICS}
+        medians = {metric: figure and figure.median for metric, figure in figures.items()}
+        return None if medians["latency_ms"] is None else Metrics.model_validate(medians)

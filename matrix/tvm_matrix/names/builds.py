@@ -10,6 +10,8 @@ from tvm_matrix.store.cache import Cache
 
 # Their Python names are those of the upstream tag, but for a few of its optional parts.
 REBUILDS = {"0.19-xtc": "0.19", "0.21-xtc": "0.21"}
+# This cache holds the key of the inventory of the build that last ran under each id.
+_LATEST = "names-by-build"
 
 
 def names_of(build: BuildInfo | str) -> Inventory | None:
@@ -18,8 +20,13 @@ def names_of(build: BuildInfo | str) -> Inventory | None:
     An id means upstream's release, or else the build that last ran here under that id.
     """
     if isinstance(build, str):
-        return shipped_for(build) or by_key(_latest().get(_slot(build)))
+        return shipped_for(build) or by_key(Cache(_LATEST, str).get(_slot(build)))
     return by_key(build.names) if build.names else shipped_for(build.id)
+
+
+def key_of(build: BuildInfo) -> str:
+    """Returns the key of the build's own inventory, or else the release that its id stands for."""
+    return build.names or REBUILDS.get(build.id, build.id)
 
 
 def shipped_for(id: str) -> Inventory | None:
@@ -40,11 +47,7 @@ def keep(names: Inventory) -> str:
 
 
 def remember(id: str, key: str) -> None:
-    _latest().put(_slot(id), key)
-
-
-def _latest() -> Cache[str]:
-    return Cache("names-by-build", str)
+    Cache(_LATEST, str).put(_slot(id), key)
 
 
 def _slot(id: str) -> str:

@@ -1,11 +1,12 @@
 """The names that were removed, moved and added between two builds."""
 
+from functools import cache
 from typing import NamedTuple
 
 from tvm_matrix.names.inventory import Inventory, Kind
 from tvm_matrix.names.places import places
 from tvm_matrix.names.replacements import Replacement, replacement
-from tvm_matrix.names.shipped import nearest_release, releases
+from tvm_matrix.names.shipped import place_of, releases
 
 # Newcomers copy from the tutorials, and there are about twenty tests to each.
 _TUTORIAL_WEIGHT = 10
@@ -45,6 +46,7 @@ class NameChanges(NamedTuple):
         return sorted(self.removed + self.moved, key=_rank)
 
 
+@cache
 def changes(old: Inventory, new: Inventory) -> NameChanges:
     gone = _lacking(old, new)
     listed = {top: _change(top, inner, old, replacement(top, new)) for top, inner in gone.items()}
@@ -92,8 +94,7 @@ def _is_field(name: str, names: Inventory) -> bool:
 
 def _counted(names: Inventory) -> Inventory:
     """The inventory whose counts of uses stand for a build's. A wheel has no tests."""
-    order = list(releases().values())
-    earlier = order[: order.index(nearest_release(names)) + 1]
+    earlier = list(releases().values())[: place_of(names) + 1]
     return next((one for one in (names, *reversed(earlier)) if one.uses), names)
 
 

@@ -13,6 +13,10 @@ import zstandard
 Kind: TypeAlias = Literal["module", "class", "function", "value"]
 Method: TypeAlias = Literal["imported", "read"]
 FORMAT = 1
+# Names with an underscore are not listed, unless they are modules. Projects do rely on these.
+PRIVATE_PACKAGES = ("_ffi", "_ffi_api")
+# A real inventory is about 3 MB.
+_LARGEST = 32 << 20
 
 
 class Entry(NamedTuple):
@@ -36,6 +40,10 @@ class Entry(NamedTuple):
         if any(word in (keyword, keyword + "=", "~" + keyword) for word in self.parameters):
             return True
         return None if any(word.startswith("**") for word in self.parameters) else False
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return [word.rstrip("=") for word in self.parameters or () if word[0] != "~"]
 
     @property
     def signature(self) -> str | None:
@@ -119,10 +127,6 @@ class Inventory:
         return found
 
 
-# Names with an underscore are not listed, unless they are modules. Projects do rely on these.
-PRIVATE_PACKAGES = ("_ffi", "_ffi_api")
-
-
 def pack(names: Inventory, base: Inventory | None = None, level: int = 19) -> bytes:
     """Equal inventories give equal bytes. With `base`, only the entries that differ from it are kept."""
     before = base.entries if base else {}
@@ -154,7 +158,3 @@ def unpack(data: bytes, base: Inventory | None = None) -> Inventory:
         return Inventory(entries=entries, **described)
     except (zstandard.ZstdError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(f"it is damaged ({error})") from None
-
-
-# A real inventory is about 3 MB.
-_LARGEST = 32 << 20

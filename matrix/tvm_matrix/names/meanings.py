@@ -57,9 +57,8 @@ def as_test(node: ast.expr, scope: Scope) -> Test:
         case ast.Compare(inner, [ast.IsNot()], [ast.Constant(None)]):
             return as_test(inner, scope)
         case ast.BoolOp(operator, values):
-            true, false = (
-                sum(side, ()) for side in zip(*(as_test(one, scope) for one in values), strict=True)
-            )
+            tests = [as_test(one, scope) for one in values]
+            true, false = (sum(conditions, ()) for conditions in zip(*tests, strict=True))
             if isinstance(operator, ast.And):
                 return Test(true, (UNDECIDED,) if false else ())
             return Test((UNDECIDED,) if true else (), false)

@@ -4,39 +4,30 @@ from __future__ import annotations
 
 import ast
 from itertools import accumulate
-from typing import NamedTuple
 
 from tvm_matrix.names.inventory import Inventory
+from tvm_matrix.names.notebooks import parse
 from tvm_matrix.names.scan import Missing, scan_source, surely_now
 from tvm_matrix.names.scopes import Import
 
 
-class Ported(NamedTuple):
-    source: str
-    # What was replaced, and what the new source still lacks. Guarded uses are in neither.
-    renamed: list[Missing]
-    remaining: list[Missing]
+def port(source: str, build: Inventory, guarded_too: bool = False) -> str:
+    """Returns the rewritten source. That its names resolve does not show that it means the same.
 
-
-def port(source: str, build: Inventory, guarded_too: bool = False) -> Ported:
-    """Raises SyntaxError. That the names resolve does not show that the program means the same."""
+    Raises SyntaxError.
+    """
     source = source.removeprefix("\ufeff")
-    found = [one for one in scan_source(source, build) if guarded_too or not one.guarded]
-    renamed = [one for one in found if one.use.form not in ("starred", "text") and _sure(one)]
     editor = _Editor(source, build)
-    for one in renamed:
-        editor.replace(one)
+    for one in scan_source(source, build):
+        wanted = (guarded_too or not one.guarded) and one.use.form not in ("starred", "text")
+        if wanted and (found := one.replacement) and found.sure:
+            editor.replace(one, found.name)
     ported = editor.finish()
     try:
-        remaining = [one for one in scan_source(ported, build) if not one.guarded]
-    except SyntaxError:  # such as quotes that an f-string cannot hold
-        return Ported(source, [], found)
-    return Ported(ported, renamed, remaining)
-
-
-def _sure(one: Missing) -> str | None:
-    found = one.replacement
-    return found.name if found and found.sure else None
+        parse(ported)
+    except SyntaxError:  # An f-string cannot hold some quotes, for one.
+        return source
+    return ported
 
 
 class _Editor:
@@ -47,8 +38,8 @@ class _Editor:
         # For each import statement: the new name of each that it imports, and the imports to add before it.
         self._imports: dict[Import, tuple[dict[ast.AST, str], list[str]]] = {}
 
-    def replace(self, one: Missing) -> None:
-        new, node, root = _sure(one) or "", one.node, one.use.root
+    def replace(self, one: Missing, new: str) -> None:
+        node, root = one.node, one.use.root
         start, end = self._span(node)
         if isinstance(node, ast.keyword):
             self._edits[start, start + len((node.arg or "").encode())] = new.rpartition("(")[2][:-2]

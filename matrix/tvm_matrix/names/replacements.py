@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
-from tvm_matrix.names.inventory import Entry, Inventory
+from tvm_matrix.names.inventory import Inventory
 from tvm_matrix.names.places import places
-from tvm_matrix.names.shipped import nearest_release, releases
+from tvm_matrix.names.shipped import by_nearness, place_of, releases
 
 # From the surest: in the checked table; the same object or signature in another place; in the table as
 # what took over the job, with another interface; only a likeness.
@@ -59,53 +59,13 @@ def replacement(name: str, build: Inventory) -> Replacement | None:
     return current if last_seen is build else None
 
 
-def keyword_replacement(function: str, keyword: str, build: Inventory) -> Replacement | None:
-    """The parameter of the build's function that stands for a keyword which it lacks."""
-    now = build.entry(function)
-    if not now or not now.parameters:
-        return None
-    if found := parameter_replacement(now, keyword):
-        return found
-    words = _words(now)
-    for names in _by_nearness(build):
-        before = _words(entry) if (entry := names.entry(function)) else []
-        if keyword in before:
-            place = before.index(keyword)
-            in_its_place = (
-                len(before) == len(words) and words[place] not in before and words[place].isidentifier()
-            )
-            return Replacement(words[place], "guess") if in_its_place else None
-    return None
-
-
-def parameter_replacement(function: Entry, keyword: str) -> Replacement | None:
-    """Looks a keyword up in the checked table, from old to new or from new to old."""
-    words = _words(function)
-    for old, new in checked_table()["keywords"].items():
-        for one, others in ((old, new), *((word, [old]) for word in new)):
-            if one == keyword and (other := next((word for word in others if word in words), None)):
-                return Replacement(other, "renamed")
-    return None
-
-
-def _words(entry: Entry) -> list[str]:
-    return [word.rstrip("=") for word in entry.parameters or () if word[0] != "~"]
-
-
-def _by_nearness(build: Inventory) -> list[Inventory]:
-    """The releases up to the build, newest first, and then those after it."""
-    order = list(releases().values())
-    place = order.index(nearest_release(build))
-    return order[place::-1] + order[place + 1 :]
-
-
 def _route(name: str, build: Inventory) -> list[Inventory]:
     """Lists the inventories from the nearest release that has the name to the build."""
     order = list(releases().values())
-    start = next((names for names in _by_nearness(build) if names.has(name)), None)
+    start = next((names for names in by_nearness(build) if names.has(name)), None)
     if start is None:
         return []
-    first, last = order.index(start), order.index(nearest_release(build))
+    first, last = order.index(start), place_of(build)
     between = order[first : last + 1] if first <= last else order[last : first + 1][::-1]
     return between if between[-1] is build else [*between, build]
 
@@ -138,8 +98,7 @@ def _parents(parent: str, old: Inventory, new: Inventory) -> list[Replacement]:
 
 
 def _rows(name: str, old: Inventory, new: Inventory) -> list[Replacement]:
-    order = list(releases().values())
-    distance = order.index(nearest_release(new)) - order.index(nearest_release(old))
+    distance = place_of(new) - place_of(old)
     tables = (
         _table_by_home(old, forward)
         for forward in (True, False)
@@ -206,7 +165,7 @@ def _is_same(home: str, old: Inventory, there: str, new: Inventory) -> bool:
             return False
     if one.parameters is None or other.parameters is None:
         return True
-    mine, theirs = set(_words(one)), set(_words(other))
+    mine, theirs = set(one.parameter_names), set(other.parameter_names)
     return len(mine & theirs) >= 0.6 * len(mine)
 
 

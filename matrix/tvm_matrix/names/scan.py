@@ -9,8 +9,9 @@ from functools import cache
 from typing import Literal
 
 from tvm_matrix.names.inventory import Inventory
+from tvm_matrix.names.keywords import ever_took, keyword_replacement
 from tvm_matrix.names.notebooks import parse
-from tvm_matrix.names.replacements import Replacement, keyword_replacement, replacement
+from tvm_matrix.names.replacements import Replacement, replacement
 from tvm_matrix.names.scopes import Use
 from tvm_matrix.names.shipped import ever_existed, releases
 from tvm_matrix.names.spellings import DEVICE_FROM_TARGET, refused_target, refuses_device
@@ -53,9 +54,7 @@ class Missing:
     def ever_existed(self) -> bool | None:
         """False where no release has it, so that the program is at fault and not an upgrade."""
         if isinstance(self.node, ast.keyword):
-            entries = (names.entry(self.use.names[0]) for names in releases().values())
-            answers = {entry.takes(self.node.arg or "") for entry in entries if entry}
-            return True if True in answers else False if False in answers else None
+            return ever_took(self.use.names[0], self.node.arg or "")
         return self.kind == "spelling" or ever_existed(self.name)
 
 

@@ -46,11 +46,18 @@ def ever_existed(name: str) -> bool | None:
 
 
 @cache
-def nearest_release(names: Inventory) -> Inventory:
-    """Returns the release that a build resembles most, since a fork's version number may say little."""
-    if names in releases().values():
-        return names
-    return min(releases().values(), key=lambda release: len(release.entries.keys() ^ names.entries.keys()))
+def place_of(build: Inventory) -> int:
+    """Returns the index of the release that a build resembles most, since a fork's version may say little."""
+    order = list(releases().values())
+    if build in order:
+        return order.index(build)
+    return order.index(min(order, key=lambda release: len(release.entries.keys() ^ build.entries.keys())))
+
+
+def by_nearness(build: Inventory) -> list[Inventory]:
+    """Lists the releases up to the build, newest first, and then those after it."""
+    order, place = list(releases().values()), place_of(build)
+    return order[place::-1] + order[place + 1 :]
 
 
 def span(ids: Iterable[str]) -> str:

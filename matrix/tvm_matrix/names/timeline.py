@@ -10,6 +10,8 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from tvm_matrix.files import replacing
+from tvm_matrix.model import BuildInfo
+from tvm_matrix.names.builds import key_of, names_of
 from tvm_matrix.names.differences import NameChange, NameChanges, changes
 from tvm_matrix.names.places import places
 from tvm_matrix.names.replacements import Replacement
@@ -36,6 +38,17 @@ def steps() -> dict[str, Step]:
 
 def _change(row: list[Any]) -> NameChange:
     return NameChange(*row)._replace(replacement=row[-1] and Replacement(*row[-1]))
+
+
+def changes_between(old: BuildInfo, new: BuildInfo) -> NameChanges | None:
+    """Returns None if the names of either build were never listed."""
+    step = steps().get(key_of(new))
+    if step and step.before == key_of(old):
+        return step.changes
+    before, after = names_of(old), names_of(new)
+    if before is None or after is None:
+        return None
+    return NameChanges((), (), ()) if before is after else changes(before, after)
 
 
 def packed_presence() -> bytes:

@@ -149,10 +149,8 @@ def summary_markdown(columns: Sequence[Column]) -> str:
 
 def _pass_badge(build: str, columns: Sequence[Column]) -> str:
     label = f"TVM {build} (third-party)" if any(one.third_party for one in columns) else f"TVM {build}"
-    passes, judged = (
-        sum(column.passes for column in columns if column.judged),
-        sum(column.judged for column in columns),
-    )
+    passes = sum(column.passes for column in columns if column.judged)
+    judged = sum(column.judged for column in columns)
     if any(column.outcomes.get("broken") for column in columns):
         return badge(label, "broken", "#b3261e")
     if not judged:

@@ -8,9 +8,6 @@ from tvm_matrix.comparing.notes import Notes, notes_of
 from tvm_matrix.errors import EXIT_BROKEN, EXIT_REGRESSION
 from tvm_matrix.model import Cell
 from tvm_matrix.render.exports import badge
-from tvm_matrix.render.notes.names import name_lines
-from tvm_matrix.render.notes.speed import speed_lines
-from tvm_matrix.render.notes.text import one_line, quotes
 from tvm_matrix.render.terminal import broken_examples
 from tvm_matrix.store.verdicts import Verdicts
 from tvm_matrix.wording import count
@@ -24,8 +21,7 @@ _ABOUT_REGRESSIONS = (
     "These fail the gate. Each worked before, or was a failure that is now a wrong result or a crash."
 )
 _SHOWN_BROKEN = 3
-_SHOWN_GROUPS = 20
-_SHOWN_CASES = 8
+_SHOWN_REASONS = 8
 
 
 def gaps(verdicts: Verdicts) -> Iterator[str]:
@@ -69,7 +65,7 @@ def _passes_not_run(gate: Gate) -> Iterator[str]:
     for change in gate.changes:
         if change.old and change.new and (change.old.outcome, change.new.outcome) == ("pass", "not-run"):
             by_reason[change.new.message].append(change.new)
-    for reason, (first, *others) in list(by_reason.items())[:_SHOWN_CASES]:
+    for reason, (first, *others) in list(by_reason.items())[:_SHOWN_REASONS]:
         more = f" and {count(len(others), 'more cell')}" if others else ""
         place = f"{first.build}: {first.lane.label}"
         yield f"Passed before, and not run now: {first.case} ({place}){more}. {reason}"
@@ -104,29 +100,3 @@ def gate_word(gate: Gate) -> str:
 
 def gate_badge(gate: Gate) -> str:
     return badge("TVM gate", *_STATUS[gate.status])
-
-
-def notes_text(notes: Notes) -> str:
-    return "\n".join(_lines(notes))
-
-
-def _lines(notes: Notes) -> Iterator[str]:
-    for section in notes.sections:
-        yield f"{section.title} ({section.cases:,})" if section.groups else section.title
-        if section.anchor == "removed":
-            yield from (f"  {removal}" for removal in notes.removals)
-        for group in section.groups[:_SHOWN_GROUPS]:
-            yield f"  {group.title}"
-            yield from (f"    {label}: {line}" for label, line in quotes(group.example))
-            for change, places in group.entries[:_SHOWN_CASES]:
-                state = f"[{change.confirmation}]" if change.confirmation else ""
-                yield "    - " + one_line(f"{change.case.id} ({'; '.join(places)}) {state} {change.detail}")
-            if rest := group.entries[_SHOWN_CASES:]:
-                yield f"    and {count(len(rest), 'more case')}"
-        if more := section.groups[_SHOWN_GROUPS:]:
-            yield f"  and {count(sum(bool(one.anchor) for one in more) or 1, 'more cause')}"
-        yield ""
-    yield from speed_lines(notes.speeds)
-    yield from name_lines(notes)
-    yield from map(one_line, filter(None, (*notes.warnings, notes.left_out, notes.tally)))
-    yield f"{notes.title}. {notes.verdict}"

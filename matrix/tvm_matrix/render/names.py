@@ -36,9 +36,9 @@ def history_lines(found: History, build: Inventory | None) -> Iterator[str]:
     elif not found.name.startswith("tvm"):
         yield f"{found.name} is not the full name of anything in TVM."
     else:
-        yield f"{found.name} is in no {'record' if found.unknown else 'release'}."
+        yield f"{found.name} is in no {'inventory' if found.unknown else 'release'}."
     if found.unknown:
-        yield f"  {span(found.unknown)}: the record cannot tell"
+        yield f"  {span(found.unknown)}: the inventory cannot tell"
     for signature, ids in found.signatures.items():
         yield f"  {span(ids)}: ({signature})"
     for one, ids in found.replacements.items():
@@ -49,7 +49,7 @@ def history_lines(found: History, build: Inventory | None) -> Iterator[str]:
     if found.nearest:
         yield "  Nearest: " + ", ".join(f"{name} ({span(having(name))})" for name in found.nearest)
     if build:
-        answer = {True: "has it", False: "lacks it", None: "may have it: its record cannot tell"}
+        answer = {True: "has it", False: "lacks it", None: "may have it: its inventory cannot tell"}
         instead = replacement(found.name, build)
         yield f"  {build.id} {answer[build.has(found.name)]}{f'; {instead}' if instead else ''}"
 
@@ -83,12 +83,10 @@ def missing_line(file: Path, one: Missing, build: str) -> str:
 
 def annotation(file: Path, one: Missing, build: str) -> str:
     """A notebook's lines are not those of its file, so its annotation names the cell instead."""
-    text = _sentence(one, build)
+    level, text = "notice" if one.guarded else "error", _sentence(one, build)
     if one.cell is not None:
-        return _command(
-            "notice" if one.guarded else "error", file, None, f"Cell {one.cell}, line {one.line}: {text}"
-        )
-    return _command("notice" if one.guarded else "error", file, one.line, text)
+        return _command(level, file, None, f"Cell {one.cell}, line {one.line}: {text}")
+    return _command(level, file, one.line, text)
 
 
 def skipped_annotation(file: Path, problem: str) -> str:
@@ -138,7 +136,7 @@ def scan_summary(scan: Scan, build: str, inventory: Inventory) -> Iterator[str]:
     if scan.unchecked:
         more = len(scan.unchecked) - _SHOWN_UNCHECKED
         listed = ", ".join(scan.unchecked[:_SHOWN_UNCHECKED]) + (f" and {more} more" if more > 0 else "")
-        yield f"Not checked, since the record cannot tell: {listed}."
+        yield f"Not checked, since the inventory cannot tell: {listed}."
     if scan.skipped:
         yield f"Skipped, in whole or part: {count(len({file for file, _ in scan.skipped}), 'file')}."
     if scan.uses:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tvm_matrix import names
 from tvm_matrix.judge.drift import RENAMED_ATTRIBUTES
 from tvm_matrix.model import BuildInfo, Case, Cell
+from tvm_matrix.names.builds import names_of
+from tvm_matrix.names.porting import port
+from tvm_matrix.names.scan import Missing, scan_source
 from tvm_matrix.programs.cases import shortened
 from tvm_matrix.programs.script import rewritten, source_of
 from tvm_matrix.triage.search.bench import Bench, Trial, is_failure
@@ -23,8 +25,8 @@ class Lacked(NamedTuple):
 
 def lacked_by(build: BuildInfo, trial: Trial) -> list[Lacked]:
     """Each name once, and nothing inside a module that is itself missing."""
-    inventory = names.names_of(build)
-    found = names.scan_source(source_of(trial.case), inventory) if inventory else []
+    inventory = names_of(build)
+    found = scan_source(source_of(trial.case), inventory) if inventory else []
     found = [one for one in found if not one.guarded or _was_caught(trial)]
     first = {one.name: one for one in reversed(found)}
     whole = [one for name, one in first.items() if not any(name.startswith(f"{other}.") for other in first)]
@@ -36,7 +38,7 @@ def _was_caught(trial: Trial) -> bool:
     return bool(trial.observation.script and trial.observation.script.caught)
 
 
-def _place(one: names.Missing) -> tuple[int, int]:
+def _place(one: Missing) -> tuple[int, int]:
     return one.line, getattr(one.node, "col_offset", 0)
 
 
@@ -67,10 +69,10 @@ def _may_be_drift(cell: Cell) -> bool:
 
 
 def _ported(trial: Trial, build: BuildInfo) -> Case | None:
-    inventory, case = names.names_of(build), trial.case
+    inventory, case = names_of(build), trial.case
     if inventory is None:
         return None
-    source = names.port(source_of(case), inventory, guarded_too=_was_caught(trial)).source
+    source = port(source_of(case), inventory, guarded_too=_was_caught(trial))
     source = _OLD_DEVICE.sub('"cpu"', source)
     # Only a run shows whose attribute it is, so these go by their last word.
     for old, (new, since) in RENAMED_ATTRIBUTES.items():

@@ -20,10 +20,10 @@ _ORDINAL = re.compile(
 _DTYPE = re.compile(DTYPE)
 # Names that are also words of TVM's messages.
 _COMMON_WORDS = (
-    "input inputs output outputs data shape axis axes weight bias index indices value values tensor"
+    "input inputs output outputs data shape axis axes weight bias index indices value values tensor "
+    "size sizes scale condition pads result target kernel split start end min max in out to"
 )
-_MORE_COMMON_WORDS = "size sizes scale condition pads result target kernel split start end min max in out to"
-_COMMON = frozenset(_COMMON_WORDS.split() + _MORE_COMMON_WORDS.split())
+_COMMON = frozenset(_COMMON_WORDS.split())
 # Operators whose names, in lower case, are plain words too.
 _PLAIN_WORDS = "shape size range equal less greater not and or if constant where sum min max mean take"
 _PLAIN_OPERATORS = frozenset(_PLAIN_WORDS.split())

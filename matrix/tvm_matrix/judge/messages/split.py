@@ -88,9 +88,8 @@ class Diagnostic:
     mark: Mark | None = None
     dumped: int = 0  # characters of object dumps that were cut from the text
     printed_lines: int = 0  # lines of printed program around it
-    relayed: bool = (
-        False  # a warning made of a caught exception, which is how importers pass on the checker's
-    )
+    # It is a warning made of a caught exception, which is how importers pass on the checker's.
+    relayed: bool = False
 
     @property
     def is_fatal(self) -> bool:

@@ -123,9 +123,8 @@ def is_stray(diagnostic: Diagnostic, capture: Capture) -> bool:
 
 
 def declines(text: str) -> bool:
-    return bool(_UNSUPPORTED.search(text) or _NEEDS_CONSTANT.search(text)) and not _INTERNAL_REFUSAL.search(
-        text
-    )
+    refuses = _UNSUPPORTED.search(text) or _NEEDS_CONSTANT.search(text)
+    return bool(refuses) and not _INTERNAL_REFUSAL.search(text)
 
 
 def blame(text: str) -> str | None:

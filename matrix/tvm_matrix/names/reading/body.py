@@ -5,13 +5,15 @@ from __future__ import annotations
 import ast
 import builtins
 import importlib.util
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 from tvm_matrix.names.guards import last_word
-from tvm_matrix.names.reading.native import Native
 from tvm_matrix.names.reading.things import Function, Thing, parameters_of, wrapped_by
 
-# Bases of other packages that add no public names.
+if TYPE_CHECKING:
+    from tvm_matrix.names.reading.importer import Importer
+
+# These bases of other packages add no public names.
 _EMPTY_BASES = {"ABC", "Generic", "Protocol"}
 _PLAIN_DECORATORS = {
     "staticmethod",
@@ -23,17 +25,8 @@ _PLAIN_DECORATORS = {
 }
 
 
-class Modules(Protocol):
-    native: Native
-    dialects: dict[str, str]
-
-    def load(self, name: str) -> Thing | None: ...
-
-    def attribute(self, thing: Thing, name: str) -> Thing | None: ...
-
-
 class Body:
-    def __init__(self, modules: Modules, owner: Thing, package: str, outer: Body | None = None) -> None:
+    def __init__(self, modules: Importer, owner: Thing, package: str, outer: Body | None = None) -> None:
         self._modules, self._owner, self._package, self._outer = modules, owner, package, outer
         self._prefix = owner.home + ("." if outer else ":")
 

@@ -1,12 +1,12 @@
 """Follows TVM's imports in the order that Python would, since `import *` takes what exists by then."""
 
 import ast
-import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.names.inventory import Entry
+from tvm_matrix.names.notebooks import parse
 from tvm_matrix.names.reading.body import Body
 from tvm_matrix.names.reading.native import Native, cython_outline
 from tvm_matrix.names.reading.things import Thing, entries_of
@@ -106,9 +106,8 @@ class Importer:
 
 def _parse(path: Path) -> list[ast.stmt]:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(path.read_bytes(), path).body
-    except (SyntaxError, ValueError, OSError) as error:
+        return parse(path.read_bytes()).body
+    except (SyntaxError, OSError) as error:
         raise BadInput(f"Cannot read {path}: {error}") from None
 
 

@@ -34,9 +34,8 @@ def parameters_of(function: Function | ast.Lambda, skip_first: bool) -> list[str
     given = function.args
     positional = [*given.posonlyargs, *given.args]
     first_default = len(positional) - len(given.defaults)
-    words = [f"{one.arg}=" if place >= first_default else one.arg for place, one in enumerate(positional)][
-        skip_first:
-    ]
+    words = [f"{one.arg}=" if place >= first_default else one.arg for place, one in enumerate(positional)]
+    del words[:skip_first]
     if given.vararg or given.kwonlyargs:
         words.append("*" + (given.vararg.arg if given.vararg else ""))
     words += [

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable, Sequence
 
 from tvm_matrix.comparing.notes import Entry, Group, Notes, Section
-from tvm_matrix.names import NameChange
-from tvm_matrix.render.notes.names import labelled_names, name_modules
-from tvm_matrix.render.notes.speed import speed_lists
+from tvm_matrix.names.differences import NameChange
 from tvm_matrix.render.notes.text import (
     criteria_change,
     doubt,
+    labelled_names,
     link_label,
+    name_modules,
     one_line,
     provenance,
     quotes,
     safe_link,
+    speed_lists,
 )
 from tvm_matrix.wording import count
 

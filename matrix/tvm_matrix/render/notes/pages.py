@@ -11,8 +11,6 @@ from tvm_matrix.comparing.notes import Notes
 from tvm_matrix.comparing.past_runs import Run
 from tvm_matrix.model import TARGET_INFO
 from tvm_matrix.render.notes import text
-from tvm_matrix.render.notes.names import labelled_names, name_modules
-from tvm_matrix.render.notes.speed import speed_lists
 from tvm_matrix.render.notes.summary import summarise
 from tvm_matrix.render.notes.summary_markdown import link_of
 from tvm_matrix.wording import count
@@ -27,25 +25,14 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (text.criteria_change, text.doubt, text.link_label, text.one_line, text.provenance, text.quotes)
-    environment.globals.update(
-        {helper.__name__: helper for helper in (*helpers, text.safe_link, count, telling_cell, speed_lists)}
-    )
+    environment.globals.update(text=text, count=count, link_of=link_of, telling_cell=telling_cell)
     return environment
 
 
 def notes_page(notes: Notes) -> str:
-    return (
-        _templates()
-        .get_template("notes/notes.html")
-        .render(
-            notes=notes,
-            summary=summarise(notes.findings) if notes.findings else None,
-            link_of=link_of,
-            modules=name_modules(notes),
-            labelled_names=labelled_names,
-        )
-    )
+    summary = summarise(notes.findings) if notes.findings else None
+    template = _templates().get_template("notes/notes.html")
+    return template.render(notes=notes, summary=summary, modules=text.name_modules(notes))
 
 
 def history_page(runs: Sequence[Run], kept: set[str], comparisons: Sequence[str]) -> str:

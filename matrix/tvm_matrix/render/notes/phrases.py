@@ -8,7 +8,8 @@ from tvm_matrix.comparing.causes import Cause, Subject, is_rounding, telling_cel
 from tvm_matrix.judge.messages import normalise
 from tvm_matrix.judge.messages.text import shorten
 from tvm_matrix.model import HOST_TARGET, TARGET_INFO
-from tvm_matrix.names import NameChange, RequirementChange
+from tvm_matrix.names.differences import NameChange
+from tvm_matrix.names.requirements import RequirementChange
 from tvm_matrix.render.notes.text import link_label, one_line, safe_link
 from tvm_matrix.wording import count, listed
 
@@ -147,14 +148,11 @@ def name_line(change: NameChange) -> Line:
 
 
 def requirement_words(changes: Sequence[RequirementChange]) -> Line:
-    def needed(change: RequirementChange) -> Line:
-        was = "" if change.before is None else f" (was {change.before or 'any version'})"
-        return [Part(f"{change.package}{change.after}", code=True), Part(was)]
-
     line: Line = []
-    for change in changes:
-        if change.after is not None:
-            line += [Part(", " if line else "Needs "), *needed(change)]
+    for package, before, after in changes:
+        if after is not None:
+            was = "" if before is None else f" (was {before or 'any version'})"
+            line += [Part(", " if line else "Needs "), Part(f"{package}{after}", code=True), Part(was)]
     if dropped := [Part(change.package, code=True) for change in changes if change.after is None]:
         line += [Part(". No longer needs " if line else "No longer needs "), *joined(dropped, len(dropped))]
     return line

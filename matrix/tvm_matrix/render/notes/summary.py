@@ -8,10 +8,11 @@ from tvm_matrix.comparing.changes import NOT_COMPARED, Counted
 from tvm_matrix.comparing.findings import Findings, headline, needs_a_retry, number_of_tests
 from tvm_matrix.comparing.missing_operators import missing_operators
 from tvm_matrix.comparing.notes import count_kinds, new_operators
-from tvm_matrix.comparing.python_names import changed_requirements
 from tvm_matrix.comparing.sides import Side, is_third_party
 from tvm_matrix.comparing.surroundings import other_differences
 from tvm_matrix.model import REMEDY_WORDS, TARGET_INFO, VERDICTS, Outcome
+from tvm_matrix.names.builds import key_of
+from tvm_matrix.names.requirements import requirements_between
 from tvm_matrix.render.notes.phrases import (
     Line,
     Part,
@@ -116,7 +117,8 @@ def _slowdowns(findings: Findings, room: int) -> list[Line]:
 
 
 def _requirements(findings: Findings) -> list[Line]:
-    changed = changed_requirements(findings.comparison.old.build, findings.comparison.new.build)
+    old, new = findings.comparison.old, findings.comparison.new
+    changed = requirements_between(key_of(old.build), key_of(new.build))
     return [requirement_words(changed)] if changed else []
 
 
@@ -224,7 +226,7 @@ def _scope(findings: Findings) -> Iterator[str]:
     if lacking:
         yield f"Not compared: {'; '.join(lacking)}."
     yield from _origins((comparison.old, comparison.new))
-    if differences := other_differences(comparison, findings.speeds):
+    if differences := other_differences(comparison):
         yield differences
 
 

@@ -5,12 +5,16 @@ from urllib.parse import quote
 
 from tvm_matrix.comparing.causes import shows_both, telling_cell
 from tvm_matrix.comparing.changes import Change
+from tvm_matrix.comparing.notes import Notes
+from tvm_matrix.comparing.speed import SpeedChange, Speeds
 from tvm_matrix.judge.messages import normalise
 from tvm_matrix.judge.messages.text import plain, shorten
 from tvm_matrix.model import BuildInfo, Cell, Criterion
+from tvm_matrix.names.differences import NameChange, NameChanges
 
 _MAX_LINE = 400
 _MAX_LINK = 500
+_SHOWN_SPEEDS = 20
 
 
 def one_line(text: str) -> str:
@@ -72,3 +76,24 @@ def provenance(build: BuildInfo) -> str:
         build.measured and f"{'recorded' if build.recorded else 'measured'} {build.measured}",
     )
     return one_line(", ".join(fact for fact in facts if isinstance(fact, str) and fact))
+
+
+def name_modules(notes: Notes) -> list[tuple[str, NameChanges]]:
+    """Groups the changed names by module. The module with the most used name that is gone comes first."""
+    names = notes.findings and notes.findings.names
+    if not names:
+        return []
+    return [
+        (module, NameChanges(*(tuple(one for one in members if one.module == module) for members in names)))
+        for module in dict.fromkeys(change.module for change in (*names.breaking, *names.added))
+    ]
+
+
+def labelled_names(changes: NameChanges) -> list[tuple[str, tuple[NameChange, ...]]]:
+    return [(label.title(), members) for label, members in changes._asdict().items() if members]
+
+
+def speed_lists(speeds: Speeds) -> list[tuple[str, list[SpeedChange], int]]:
+    """Returns each list's title, the changes that it shows, and how many more there are."""
+    parts = (("Slower, or larger in memory", speeds.worse), ("Faster, or smaller in memory", speeds.better))
+    return [(title, found[:_SHOWN_SPEEDS], len(found[_SHOWN_SPEEDS:])) for title, found in parts if found]
