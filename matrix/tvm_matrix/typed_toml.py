@@ -1,4 +1,4 @@
-"""Reads the TOML files that users write, with errors that name the file, the key and the nearest choice."""
+"""This module reads users' TOML files. An error names the file, the key and the nearest choice."""
 
 import re
 import tomllib
@@ -59,7 +59,7 @@ def _match_choice(key: str, value: Any, choices: list[str]) -> Any:
 
 
 def read_text(path: Path) -> str:
-    """A UTF-8 file, with or without a byte-order mark, with plain line ends."""
+    """Reads a UTF-8 file, with or without a byte-order mark, with plain line ends."""
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise BadInput(f"{path}: larger than the limit of {MAX_TEXT_BYTES >> 20} MiB for a text file")
@@ -86,7 +86,7 @@ def read_table(path: Path, table: type[T]) -> T:
 
 
 def _faulty_line(text: str, error: str) -> str:
-    """Quoted as Python would, which shows what cannot be seen, such as a no-break space."""
+    """Quotes the line as Python would, which shows what cannot be seen, such as a no-break space."""
     place = re.search(r"\(at line (\d+),", error)
     return f": {text.split(chr(10))[int(place[1]) - 1][:200]!r}" if place else ""
 

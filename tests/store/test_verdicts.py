@@ -14,7 +14,7 @@ from tvm_matrix.files import PACKAGE, cache_folder
 from tvm_matrix.judge import cells as judging
 from tvm_matrix.judge import identity
 from tvm_matrix.judge.cells import judge_cell, judge_record
-from tvm_matrix.judge.identity import rules_digest
+from tvm_matrix.judge.rules_digest import rules_digest
 from tvm_matrix.model import FRONTENDS, TARGETS, CellKey, ColumnKey
 from tvm_matrix.output.report import write_archive, write_observations, write_verdicts
 from tvm_matrix.results import matrix as matrices

@@ -1,4 +1,4 @@
-"""The commands that manage builds: versions, build, pull, push, lock, clean and doctor."""
+"""This module has the commands versions, build, pull, push, lock, clean and doctor."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -231,7 +231,7 @@ def _in_images(action: Callable[["Build"], str]) -> Callable[["Build"], str]:
 
 
 def _for_each(builds: Sequence["Build"], action: Callable[["Build"], str]) -> None:
-    """One build's failure spares the others."""
+    """Runs the action on each build, and goes on when one fails."""
     failed = []
     for one in builds:
         try:

@@ -1,4 +1,4 @@
-"""`tvm-matrix grade`: grades messages that were captured elsewhere."""
+"""This module has the command `grade`, for messages that were captured elsewhere."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`tvm-matrix api`, `scan` and `record-names`: Python names across releases."""
+"""This module has `api`, `scan` and `record-names`, the commands about Python names."""
 
 from __future__ import annotations
 

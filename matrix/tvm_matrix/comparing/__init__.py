@@ -1,1 +1,1 @@
-"""What changed between two sets of results: changes, their confirmation, the gate, waivers and notes."""
+"""This package finds what changed between two sets of results, and holds a run to its baseline."""

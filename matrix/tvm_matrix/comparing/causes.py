@@ -1,4 +1,4 @@
-"""Gathers changes into causes, and names each by its operators."""
+"""This module gathers changes into causes, and names each by its operators."""
 
 import re
 from collections import Counter, defaultdict
@@ -17,7 +17,7 @@ class Subject(NamedTuple):
 
 
 class Test(NamedTuple):
-    """One test on one frontend, with its variants and targets. The most telling change is first."""
+    """A test is one family of cases on one frontend, on all targets. The most telling change is first."""
 
     changes: tuple[Change, ...]
     subjects: tuple[Subject, ...]
@@ -46,20 +46,20 @@ class Cause(NamedTuple):
 
     @property
     def subjects(self) -> list[Subject]:
-        """The operators, where any test shows them. The one with the most tests is first."""
+        """These are the operators if any test shows one, or else the titles. The commonest is first."""
         found = Counter(subject for test in self.tests for subject in test.subjects)
         ranked = [subject for subject, _ in found.most_common()]
         return [subject for subject in ranked if subject.kind == "operator"] or ranked
 
 
 def sole_operator(case: CaseInfo) -> str | None:
-    """A failure of a larger model cannot be laid on any one of its operators."""
+    """Returns the case's operator if it has only one. A larger model's failure is no one operator's."""
     operators = [name for name in case.onnx_operators if name != "Constant"] or case.onnx_operators
     return operators[0] if len(operators) == 1 and not case.invalid else None
 
 
 def telling_cell(change: Change) -> Cell:
-    """The side that explains the change: the failure that came, or the one that went."""
+    """Returns the cell that explains the change: the failure that came, or the one that went."""
     old, new = change.cells
     if change.kind == "build-fault":
         return new if new.caveat else old
@@ -73,11 +73,11 @@ def shows_both(change: Change) -> bool:
 
 
 def causes_of(changes: Iterable[Change], cases: Mapping[str, CaseInfo]) -> list[Cause]:
-    """`changes` are of one kind. The most urgent cause is first."""
-    variants: defaultdict[tuple[str, ...], list[Change]] = defaultdict(list)
+    """Groups changes of one kind by their cause. The most urgent cause is first."""
+    by_test: defaultdict[tuple[str, ...], list[Change]] = defaultdict(list)
     for change in changes:
-        variants[change.case.family, change.lane.old, change.lane.new].append(change)
-    tests = [_test(same, cases) for same in variants.values()]
+        by_test[change.case.family, change.lane.old, change.lane.new].append(change)
+    tests = [_test(same, cases) for same in by_test.values()]
     found: defaultdict[tuple[object, ...], list[Test]] = defaultdict(list)
     # A larger model joins the cause of an operator that it uses, so those come first.
     for test in sorted(tests, key=lambda test: (not test.operators, test.example.case.id)):
@@ -89,11 +89,11 @@ def _anchor(change: Change) -> str:
     return f"{change.kind}-{digest(change.case.id, change.lane)[:8]}"
 
 
-def _test(variants: Sequence[Change], cases: Mapping[str, CaseInfo]) -> Test:
+def _test(changes: Sequence[Change], cases: Mapping[str, CaseInfo]) -> Test:
     def order(change: Change) -> tuple[object, ...]:
         return -_harm(change), change.lane.target != HOST_TARGET, len(change.case.id), change.case.id
 
-    ordered = tuple(sorted(variants, key=order))
+    ordered = tuple(sorted(changes, key=order))
     return Test(ordered, _subjects(ordered[0], cases))
 
 

@@ -1,4 +1,4 @@
-"""What it means that a cell ended one way before, and another way now. Pure."""
+"""This module classifies the change from how a cell ended before to how it ends now."""
 
 import math
 from typing import Literal, NamedTuple, TypeAlias
@@ -48,7 +48,7 @@ HARM: dict[Outcome, int] = {"wrong": 4, "crash": 3, "timeout": 2, "error": 1, "u
 
 
 class Pairing(NamedTuple):
-    """Which lane of the older build is set against which of the newer."""
+    """A pairing says which lane of the older build is set against which of the newer."""
 
     old: Frontend
     new: Frontend
@@ -127,7 +127,7 @@ def classify(old: Outcome, new: Outcome) -> Kind:
 
 
 def classify_cells(case: CaseInfo, old: Cell, new: Cell) -> Kind:
-    """As `classify`, then corrected by what the outcomes alone do not show."""
+    """Classifies two cells by their outcomes, and corrects that by what the outcomes do not show."""
     kind = classify(old.outcome, new.outcome)
     if old.outcome == new.outcome and old.grade == new.grade:
         return kind
@@ -154,7 +154,7 @@ def _got_further(case: CaseInfo, old: Cell, new: Cell) -> bool:
 
 
 def within_reach(case: CaseInfo, old: Brief, new: Brief) -> bool:
-    """False where one side was only compiled, and what the other shows needs a run."""
+    """Whether two cells compare. They do not if one was only compiled, and the other's result needs a run."""
     for one, other in ((old, new), (new, old)):
         if one.outcome == "compiled" and other.outcome in VERDICTS:
             return not (other.outcome in ("pass", "wrong") or other.ran or case.invalid)
@@ -179,10 +179,10 @@ def seconds_taken(cell: Cell) -> float:
 
 
 def time_limit(cell: Cell) -> float | None:
-    """In seconds, if the cell hit it."""
+    """Returns the limit in seconds, if the cell hit it."""
     return cell.reason.limit if cell.reason and cell.has_reason("time-limit") else None
 
 
 def memory_limit(cell: Cell) -> float | None:
-    """In MiB, if the cell hit it."""
+    """Returns the limit in MiB, if the cell hit it."""
     return cell.reason.limit if cell.reason and cell.has_reason("memory-limit") else None

@@ -1,4 +1,4 @@
-"""Tells a change between two builds from a cell that varies, by rerunning both sides."""
+"""This module tells a change between two builds from a cell that varies, by rerunning both sides."""
 
 from typing import Literal, NamedTuple
 

@@ -1,4 +1,4 @@
-"""What a comparison comes to, by cause, and the headline that says so."""
+"""Findings are a comparison's changes by cause. This module also writes their headline."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -31,7 +31,7 @@ class Findings(NamedTuple):
 
     @property
     def newly_wrong(self) -> list[Cause]:
-        """Apart from regressions: these did not pass before either."""
+        """These give a wrong result now. They are no regressions, because they did not pass before either."""
         return [cause for cause in self.of("worse", "added") if cause.example.cells[1].outcome == "wrong"]
 
     @property
@@ -40,7 +40,7 @@ class Findings(NamedTuple):
 
     @property
     def cures(self) -> list[Cause]:
-        """Without those that pass only on a retry, which the older side may never have had."""
+        """These pass now, and without a retry, which the older side may never have had."""
         return [cause for cause in self.of("fixed", "supported") if not needs_a_retry(cause)]
 
 
@@ -67,7 +67,7 @@ def number_of_tests(causes: Iterable[Cause]) -> int:
 
 
 def headline(findings: Findings) -> str:
-    """It counts causes, and says that nothing broke only of what was compared."""
+    """The headline counts causes, and says that nothing broke only of what was compared."""
     comparison = findings.comparison
     name = comparison.new.build.id
     harms = _harms(findings)

@@ -1,4 +1,4 @@
-"""Tells an operator that the ONNX importer lacks from one of which it refuses only some forms."""
+"""This module tells an operator that the ONNX importer lacks from one of which it refuses only some forms."""
 
 import re
 from functools import lru_cache
@@ -15,7 +15,7 @@ _NO_CONVERTER = re.compile(
 
 @lru_cache(maxsize=2)
 def missing_operators(side: Side) -> set[tuple[Frontend, str]]:
-    """The operators for which a frontend says that it has no converter, and which it passes in no model."""
+    """Returns the operators for which a frontend says it has no converter, and that it passes nowhere."""
     passed: set[tuple[Frontend, str]] = set()
     refusals = []
     for lane in side.lanes:

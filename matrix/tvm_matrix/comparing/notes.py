@@ -1,4 +1,4 @@
-"""Arranges changes for a reader: sections by kind, worst first, and groups by cause."""
+"""This module arranges changes for a reader: sections by kind, worst first, and groups by cause."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -46,7 +46,7 @@ _LEFT_OUT: dict[Kind, str] = {
 
 
 class Entry(NamedTuple):
-    """One case within a group, with each lane in which it changed that way."""
+    """An entry is one case within a group, with each lane in which it changed that way."""
 
     change: Change
     places: tuple[str, ...]
@@ -84,7 +84,7 @@ class Section(NamedTuple):
 
 
 class Rate(NamedTuple):
-    """Over the cells that have a verdict on both sides, so that the two rates share a denominator."""
+    """Both pass rates count only the cells that have a verdict on both sides, to share a denominator."""
 
     place: str
     cells: int
@@ -213,7 +213,7 @@ def _place(build: str, lane: Pairing, by_build: bool) -> str:
 
 
 def _executed(pairs: Iterable[Counted]) -> set[Pairing]:
-    """The lanes that have a pass rate. Where no device ran the kernels, only refusals reach a verdict."""
+    """Returns the pairings that have a pass rate. Without a device, only refusals reach a verdict."""
     ran, only_compiled = set(), set()
     for _, lane, old, new, invalid in (pair for pair in pairs if pair.old and pair.new):
         if "compiled" in (old, new):
@@ -257,7 +257,7 @@ def _section(topic: Topic, causes: Sequence[Cause], by_build: bool) -> Section:
 
 
 def _groups(cause: Cause, by_build: bool) -> Iterable[Group]:
-    """A cause's cases, by the words in which they failed."""
+    """Groups a cause's cases by the words in which they failed."""
     found: defaultdict[tuple[object, ...], dict[tuple[object, ...], list[Change]]] = defaultdict(dict)
     for change in cause.changes:
         entry = change.case.id, change.confirmation, change.detail
@@ -301,7 +301,7 @@ def _ending(cell: Cell, invalid: bool, now: bool) -> str:
 
 
 def new_operators(comparison: Comparison) -> Iterable[str]:
-    """Operators that the older side's ONNX importer lacked, and that now pass in a model."""
+    """Yields the operators that the older side's ONNX importer lacked, and that now pass in a model."""
     missing = missing_operators(comparison.old)
     for change in comparison.of_kind("supported"):
         if not change.case.invalid and change.lane.old == change.lane.new:

@@ -1,4 +1,4 @@
-"""The counts of each published run, and which releases get a comparison page."""
+"""This module keeps the counts of each published run, and picks the releases that get notes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -70,7 +70,7 @@ class _History(Frozen):
 
 
 def columns_of(verdicts: Verdicts) -> tuple[Column, ...]:
-    """In the order of the builds, without frontends that a build lacks."""
+    """Returns the columns in the order of the builds, without frontends that a build lacks."""
     return tuple(
         Column(**key._asdict(), third_party=is_third_party(verdicts.builds[key.build]), outcomes=counts)
         for key, counts in verdicts.counts.items()
@@ -79,7 +79,7 @@ def columns_of(verdicts: Verdicts) -> tuple[Column, ...]:
 
 
 def read_history(path: Path) -> tuple[Run, ...]:
-    """Newest first."""
+    """Returns the runs, newest first."""
     if not path.exists():
         return ()
     try:
@@ -95,7 +95,7 @@ def history_text(runs: Sequence[Run]) -> str:
 
 
 def release_pairs(builds: Sequence[BuildInfo]) -> Iterator[tuple[str, str]]:
-    """Each of upstream's releases and candidates that ran, after the last final release before it."""
+    """Pairs each of upstream's releases and candidates that ran with the last final release before it."""
     versions = {}
     for build in builds:
         with suppress(InvalidVersion):

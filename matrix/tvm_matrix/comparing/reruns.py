@@ -1,4 +1,4 @@
-"""Reruns the cells of changes in fresh processes, on the very installs that they were measured on."""
+"""This module reruns changed cells in fresh processes, on the very installs that they were measured on."""
 
 import math
 from collections import defaultdict
@@ -56,7 +56,7 @@ def rerun_side(
     if not changes:
         return {}
     # These imports are late, here and below, because most comparisons rerun nothing.
-    from tvm_matrix.comparing.originals import find_cases
+    from tvm_matrix.comparing.rerun_sources import find_cases
 
     side, index = (comparison.old, 0) if which == "old" else (comparison.new, 1)
     wanted = [side.cases[change.case.id] for change in changes]
@@ -83,7 +83,7 @@ def rerun_side(
 
 
 def _seconds_for(change: Change, case: Case) -> float:
-    """The limit that a side hit, unless the other needed longer: a tighter limit is no fault of TVM."""
+    """Returns the limit that a side hit, unless the other took longer: a tight limit is no fault of TVM."""
     took = max((seconds_taken(cell) for cell in change.cells if cell.outcome != "timeout"), default=0)
     hit = max(time_limit(cell) or 0 for cell in change.cells)
     return min(hit if hit > took else max(case.timeout or DEFAULT_SECONDS, 3 * took), _MAX_SECONDS)
@@ -97,7 +97,7 @@ def _memory_for(change: Change) -> int:
 def _rerun_group(
     side: Side, by_key: dict[CellKey, Task], setup: _Setup, reruns: Reruns
 ) -> dict[CellKey, Repeats]:
-    from tvm_matrix.comparing.originals import find_build
+    from tvm_matrix.comparing.rerun_sources import find_build
     from tvm_matrix.environments.choice import choose_backend
     from tvm_matrix.judge.cells import judge_cell
     from tvm_matrix.runner.lab import Lab

@@ -1,4 +1,4 @@
-"""The gate's limit on slowdown."""
+"""This module holds a run's latencies to the gate's limit on slowdown."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What became slower or faster between the two sides of a comparison."""
+"""This module finds what became slower or faster between the two sides of a comparison."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -46,7 +46,7 @@ class Speeds(NamedTuple):
 
     @property
     def worse(self) -> list[SpeedChange]:
-        """Beyond the noise: latency, compile time and memory."""
+        """These figures of latency, compile time and memory got worse by more than their noise."""
         return [change for change in self.figures if change.difference.is_worse]
 
     @property
@@ -56,12 +56,12 @@ class Speeds(NamedTuple):
 
     @property
     def slowdowns(self) -> list[SpeedChange]:
-        """The headline: latency with the default pipeline, so one for each pair of cells."""
+        """These are the worse latencies of the default pipeline, so a pair of cells has at most one."""
         return [one for one in self.worse if (one.difference.metric, one.difference.pipeline) == _HEADLINE]
 
     @property
     def sentence(self) -> str:
-        """Empty if nothing was compared."""
+        """The sentence is empty if nothing was compared."""
         if not self.compared:
             return ""
         faster = [one for one in self.better if (one.difference.metric, one.difference.pipeline) == _HEADLINE]

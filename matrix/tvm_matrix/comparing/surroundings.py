@@ -1,4 +1,4 @@
-"""What else differs between two builds, and so may be the cause of a change that is put down to TVM."""
+"""This module finds what differs between two builds besides TVM, and so may cause a change."""
 
 from tvm_matrix.comparing.changes import CLAIMS
 from tvm_matrix.comparing.comparison import Comparison
@@ -8,7 +8,7 @@ from tvm_matrix.wording import listed
 
 
 def other_differences(comparison: Comparison) -> str | None:
-    """A sentence, if a cell changed and the builds differ in something that it used."""
+    """Returns a sentence if a cell changed and the builds differ in something that it used."""
     changes, speeds = comparison.of_kind(*CLAIMS), compare_speeds(comparison)
     changes += [one.pair for one in (*speeds.worse, *speeds.better)]
     with_cuda = any(TARGET_INFO[change.lane.target].compiles_cuda for change in changes)
@@ -20,7 +20,7 @@ def other_differences(comparison: Comparison) -> str | None:
 
 
 def differing_tools(old: BuildInfo, new: BuildInfo, with_cuda: bool) -> dict[str, tuple[str, str]]:
-    """The two versions of each, where both are known."""
+    """Returns the two versions of each tool that differs, where both are known."""
     pairs = {
         "LLVM": (_major(old.llvm), _major(new.llvm)),
         "numpy": (old.numpy, new.numpy),
@@ -33,5 +33,5 @@ def differing_tools(old: BuildInfo, new: BuildInfo, with_cuda: bool) -> dict[str
 
 
 def _major(version: str | None) -> str | None:
-    """Newer releases tell no more of their LLVM."""
+    """Keeps the major version, because newer releases of TVM tell no more of their LLVM."""
     return version and version.partition(".")[0]

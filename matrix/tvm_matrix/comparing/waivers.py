@@ -1,4 +1,4 @@
-"""Regressions that someone has decided to live with."""
+"""A waiver marks a regression that someone has decided to live with."""
 
 import re
 from fnmatch import fnmatchcase

@@ -1,1 +1,1 @@
-"""Pure functions from observations to verdicts."""
+"""This package turns observations into verdicts, with pure functions."""

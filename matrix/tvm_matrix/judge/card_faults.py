@@ -1,4 +1,4 @@
-"""CUDA's errors that speak of the card, its driver or the machine, and not of the program that met them.
+"""This module recognises CUDA's errors that speak of the card, its driver or the machine.
 
 The names and numbers are those of CUDA 13.0's headers, and the texts are `cudaGetErrorString`'s. An error
 that a bad kernel or a bad call causes, such as an illegal address or a failed launch, has no row.
@@ -94,7 +94,7 @@ _REPORT_OF_ERROR = (
 
 
 def _spellings(error: CudaError) -> Iterator[str]:
-    """Patterns for the error's names, and for its text if that means a fault only after a word of CUDA."""
+    """Yields patterns for the error's names, and for its text if that counts only after a word of CUDA."""
     yield rf"cudaError{error.runtime}\b"
     if error.driver:
         yield rf"CUDA_ERROR_{error.driver}\b"
@@ -113,6 +113,6 @@ _TEXTS = (*(error.text for error in CARD_ERRORS if not error.common_words), *_OT
 
 
 def card_fault_in(text: str) -> str | None:
-    """The words in which the text reports a lost or faulty card."""
+    """Returns the words in which the text reports a lost or faulty card."""
     named = _NAMED.search(text)
     return named[0] if named else next((words for words in _TEXTS if words in text), None)

@@ -1,4 +1,4 @@
-"""Turns observations into cells, and a record into results."""
+"""This module turns observations into cells, and a record into results."""
 
 from dataclasses import astuple, replace
 from typing import Any
@@ -8,9 +8,9 @@ from tvm_matrix.files import digest
 from tvm_matrix.judge import cuda_errors, messages
 from tvm_matrix.judge.decision import Decision
 from tvm_matrix.judge.drift import with_replacement
-from tvm_matrix.judge.identity import rules_digest
 from tvm_matrix.judge.outcome import capture_of, decide
 from tvm_matrix.judge.patterns import found_in
+from tvm_matrix.judge.rules_digest import rules_digest
 from tvm_matrix.judge.speed import is_unoptimised
 from tvm_matrix.model import (
     FAILURES,

@@ -1,10 +1,10 @@
-"""Reads CUDA's errors. TVM prints the driver's names for them, the runtime's, or their texts."""
+"""This module reads CUDA's errors. TVM prints the driver's names, the runtime's, or their texts."""
 
 import re
 
 from tvm_matrix.judge.card_faults import card_fault_in
 
-# These two speak of the machine.
+# These two patterns say that the machine has no CUDA, which is no fault of TVM.
 NO_DEVICE = re.compile(
     r"CUDA_ERROR_NO_DEVICE|cudaErrorNoDevice|no CUDA-capable device"
     r"|cudaErrorInsufficientDriver|driver version is insufficient"
@@ -39,6 +39,6 @@ def essence(text: str) -> str | None:
 
 
 def machine_fault_in(text: str) -> str | None:
-    """The words in which the text reports that the machine has no CUDA, or a faulty card."""
+    """Returns the words in which the text reports that the machine has no CUDA, or a faulty card."""
     found = _NO_CUDA.search(text)
     return found[0] if found else card_fault_in(text)

@@ -1,4 +1,4 @@
-"""What the judge makes of an observation."""
+"""A decision is the judge's outcome for an observation, before its message is graded."""
 
 from typing import NamedTuple
 

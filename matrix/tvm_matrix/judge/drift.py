@@ -1,4 +1,4 @@
-"""Tells when a script stopped at a name, keyword or spelling of another release."""
+"""This module tells when a script stopped at a name, keyword or spelling of another release."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Tells which of TVM's names a case's own code asked for in vain, and whether any release has it."""
+"""This module tells which of TVM's names a case asked for in vain, and whether any release has it."""
 
 import re
 from functools import cache

@@ -1,4 +1,4 @@
-"""Compares outputs: structure, dtype and shape first, then integers exactly and floats within a tolerance."""
+"""This module compares outputs: by structure, dtype and shape first, and then by their values."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias

@@ -1,4 +1,4 @@
-"""Decides a cell's outcome from what was observed."""
+"""This module decides a cell's outcome from what was observed."""
 
 import re
 from collections.abc import Callable

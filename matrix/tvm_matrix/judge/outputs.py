@@ -1,4 +1,4 @@
-"""Judges the outputs of a program that ran, in each draw of its inputs."""
+"""This module judges the outputs of a program that ran, in each draw of its inputs."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tvm_matrix.judge.decision import Decision, not_judged
+from tvm_matrix.judge.exact_operators import EXACT_OPERATORS
 from tvm_matrix.judge.numeric import Tolerance, ToleranceOf, errors, is_float, largest_error_text, magnitudes
 from tvm_matrix.judge.readings import compare_draw
-from tvm_matrix.judge.rounding import EXACT_OPERATORS
 from tvm_matrix.model import CaseInfo, Draw, Expectation, Mismatch, Noise, Observation, Tensor
 from tvm_matrix.values import to_array
 

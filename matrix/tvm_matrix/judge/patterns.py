@@ -1,4 +1,4 @@
-"""Searches with users' patterns in a helper process, since nothing can stop `re` in a thread."""
+"""This module searches with users' patterns in a helper process, since nothing can stop `re`."""
 
 import atexit
 import contextlib

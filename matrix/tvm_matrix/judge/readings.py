@@ -1,4 +1,4 @@
-"""Sets outputs against every reading of a model that has a say, and leaves out what ONNX does not define."""
+"""This module sets outputs against each oracle's reading, and leaves out what ONNX does not define."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Judges the script of a bug report, which may print, catch or leave unchecked what it is meant to show."""
+"""This module judges a report's script, which may print, catch or leave unchecked what it shows."""
 
 import re
 from collections.abc import Callable

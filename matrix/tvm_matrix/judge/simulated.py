@@ -1,4 +1,4 @@
-"""What the simulator's findings make of a verdict. Its own limits are never TVM's failures."""
+"""This module applies the simulator's findings to a verdict. Its limits are never TVM's failures."""
 
 from collections.abc import Callable
 

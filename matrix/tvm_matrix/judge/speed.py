@@ -1,4 +1,4 @@
-"""Decides whether two timings differ by more than their noise."""
+"""This module decides whether two timings differ by more than their noise."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
@@ -15,9 +15,9 @@ from tvm_matrix.model import (
     Timing,
 )
 
-# Fewer say too little about the noise.
+# Fewer rounds say too little about the noise.
 MIN_ROUNDS = 3
-# What a few rounds cannot see: as a share of the figure, and in its own unit.
+# A few rounds cannot see a change smaller than this share of the figure, or this amount in its own unit.
 _LEAST_SHARE = 0.10
 _LEAST_AMOUNT: dict[Metric, float] = {"latency_ms": 0.02, "compile_s": 0.05, "peak_mib": 10}
 # Runs that did not take turns may each have met a steady but different load.
@@ -34,7 +34,7 @@ OBSTACLES: dict[Obstacle, str] = {
 
 
 class Difference(NamedTuple):
-    """One metric of one pipeline, on two sides."""
+    """A difference is one metric of one pipeline, on the two sides of a comparison."""
 
     metric: Metric
     pipeline: Pipeline
@@ -81,7 +81,7 @@ def has_a_speed(cell: Cell) -> bool:
 
 
 def against_onnxruntime(timing: Timing, pipeline: Pipeline = "default") -> Figure | None:
-    """Latency as a multiple of onnxruntime's in the same turns, with the ranges of both."""
+    """Returns the latency as a multiple of onnxruntime's in the same turns, with the ranges of both."""
     own = timing.figure("latency_ms", pipeline)
     other = timing.onnxruntime.figure("latency_ms") if timing.onnxruntime else None
     if not (own and other and other.low > 0):

@@ -1,4 +1,4 @@
-"""Puts timings into words."""
+"""This module puts timings into words."""
 
 from tvm_matrix.judge.speed import Difference
 from tvm_matrix.model import GENERIC_CPU, Figure, Metric, Timing

@@ -1,4 +1,4 @@
-"""The project's words, as frozen types."""
+"""This package holds the project's words, as frozen types."""
 
 from tvm_matrix.model.builds import *
 from tvm_matrix.model.cases import *

@@ -1,6 +1,4 @@
-"""A build of TVM, as a run found it."""
-
-from __future__ import annotations
+"""These types describe a build of TVM, as a run found it."""
 
 import re
 from typing import Literal
@@ -59,7 +57,7 @@ class BuildInfo(Frozen):
     simulated_arch: str | None = Field(None, description="What the simulated cells were compiled for.")
     caveats: tuple[Caveat, ...] = ()
     install: str | None = Field(None, description="Identifies the very install, by its content.")
-    names: str | None = Field(None, description="The record of its Python names, if not that of its id.")
+    names: str | None = Field(None, description="The inventory of its Python names, if not that of its id.")
     location: str | None = Field(None, description="The interpreter of an attached install, or the image.")
     isolation: str | None = Field(None, description="How cases were kept off the network.")
     measured: str | None = Field(None, description="The date of the run.")
@@ -76,11 +74,11 @@ class BuildInfo(Frozen):
 
     @property
     def one_cuda_arch(self) -> str | None:
-        """A value for --cuda-arch. Merged results may list several, and this is the first."""
+        """This is a value for --cuda-arch: the first one, since merged results may list several."""
         return _first_arch(self.cuda_arch)
 
     def cuda_arch_for(self, target: Target) -> str | None:
-        """The same for one target. Simulated cells may come from a machine without the card."""
+        """Returns --cuda-arch for one target. Simulated cells may come from a machine without the card."""
         simulated = TARGET_INFO[target].simulates and _first_arch(self.simulated_arch)
         return simulated or self.one_cuda_arch
 

@@ -1,4 +1,4 @@
-"""A case: its program, and what should come of it."""
+"""A case is a program, with what should come of it."""
 
 from __future__ import annotations
 
@@ -144,7 +144,7 @@ class Expectation(Frozen):
 
     @property
     def draws(self) -> tuple[Draw, ...]:
-        """All of them, or none if no outputs are expected."""
+        """These are the first draw and the further ones. There are none if no outputs are expected."""
         if self.outputs is None:
             return ()
         first = Draw(outputs=self.outputs, noise=self.noise, undefined=self.undefined, others=self.others)

@@ -1,4 +1,4 @@
-"""What was seen, before any judgement."""
+"""An observation is what the probe saw of a cell, before any judgement."""
 
 from __future__ import annotations
 
@@ -87,22 +87,21 @@ class Observation(Frozen):
     provenance: Provenance | None = None
     # The start of the `actual` and `reference` outputs as text, where the outputs themselves are left out.
     previews: dict[str, str] = {}
+    # A timing is added after the cache is read, so the cache never holds one.
+    timing: Timing | None = None
+    # What the run found to make further cells of, by name. The cache holds them, and results do not.
+    items: dict[str, str] = {}
 
     def without_models(self) -> Observation:
-        """For storing. A script's models are cases of their own, and their weights are no part of results."""
+        """Returns the form to store. A script's models are cases of their own, and no part of results."""
         if self.script is None:
             return self
         handed = tuple(one.model_copy(update={"model": None, "inputs": ()}) for one in self.script.handed)
         return self.model_copy(update={"script": self.script.model_copy(update={"handed": handed})})
 
-    # Added after the cache, which never holds one.
-    timing: Timing | None = None
-    # What the run found to make further cells of, by name. The cache holds them, and results do not.
-    items: dict[str, str] = {}
-
 
 class Record(NamedTuple):
-    """All that a run stores. Results can be judged from it again, with no TVM."""
+    """A record holds a run's observations in memory. Results can be judged from it again, with no TVM."""
 
     builds: dict[str, BuildInfo]
     cases: dict[str, CaseInfo]

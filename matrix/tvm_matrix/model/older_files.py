@@ -1,4 +1,4 @@
-"""Gives fields their values in files from before those fields existed, which said the same in words.
+"""This module fills in fields for files from before those fields existed, which said it in words.
 
 Each function takes the fields that were read so far. The words are fixed: they are in users' files.
 """

@@ -1,4 +1,4 @@
-"""Why a cell ended as it did, as data. Code reads this, and never the sentence beside it."""
+"""A reason says, as data, why a cell ended as it did. Code reads it, and never the message."""
 
 from typing import Literal, TypeAlias
 

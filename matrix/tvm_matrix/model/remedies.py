@@ -1,4 +1,4 @@
-"""What a release's own docs and tests do beyond importing and compiling. A failing cell is retried so."""
+"""A remedy is a further step that a release's own docs and tests take. A failing cell retries with it."""
 
 from typing import Literal, TypeAlias
 

@@ -1,4 +1,4 @@
-"""A row of the matrix, which is the unit in which large results are read and written."""
+"""A row holds all the cells of one case. Large results are read and written row by row."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The table of the forms in which TVM saves its work. The probe has a writer and a reader for each."""
+"""This module lists the forms in which TVM saves its work. The probe writes and reads each."""
 
 from typing import Literal, NamedTuple, TypeAlias
 

@@ -1,6 +1,4 @@
-"""The script of a bug report: what goes with it, and what it was seen to do."""
-
-from __future__ import annotations
+"""These types hold what goes with the script of a bug report, and what it was seen to do."""
 
 from typing import Literal, TypeAlias
 

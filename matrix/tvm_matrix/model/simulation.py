@@ -1,4 +1,4 @@
-"""What the CUDA simulator saw of a cell."""
+"""These types hold what the CUDA simulator saw of a cell."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""The table of suites. It is the only place that knows a suite by its name.
+"""This module holds the table of suites. It is the only place that knows a suite by its name.
 
 A folder of cases needs no row unless it differs from the defaults. The table imports nothing heavy, so every
 layer can look up the traits of a stored case by its `suite`.

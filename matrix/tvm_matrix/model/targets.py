@@ -1,4 +1,4 @@
-"""The table of targets, and a frontend on one of them. The probe has a module for each target."""
+"""This module holds the table of targets, and the lanes. The probe has a module for each target."""
 
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -13,7 +13,7 @@ class TargetInfo(NamedTuple):
     compiles_cuda: bool = False
     # It needs a card to give a verdict.
     uses_card: bool = False
-    # The target whose kernels the simulator executes. A verdict here never stands in for one there.
+    # The target whose kernels the simulator executes. A verdict here never counts as one there.
     simulates: Target | None = None
 
 
@@ -28,12 +28,12 @@ HOST_TARGET: Target = "cpu"
 
 
 def column_word(target: Target) -> str:
-    """For tables that name a target by its id. A simulated one must still say so."""
+    """Names a target by its id, for a table. A simulated one must still say so."""
     return f"{target} (simulated)" if TARGET_INFO[target].simulates else target
 
 
 class Lane(NamedTuple):
-    """A frontend on a target. Builds are compared within one."""
+    """A lane is a frontend on a target. Builds are compared within one."""
 
     frontend: Frontend
     target: Target
@@ -43,7 +43,7 @@ class Lane(NamedTuple):
         return f"{self.frontend.title()} on {TARGET_INFO[self.target].label}"
 
     def __str__(self) -> str:
-        """For sentences, in which the CPU goes without saying."""
+        """Names the lane for a sentence, in which the CPU goes without saying."""
         name = self.frontend.title()
         return name if self.target == HOST_TARGET else f"{name} ({TARGET_INFO[self.target].label})"
 

@@ -1,4 +1,4 @@
-"""How fast a cell is, and how much memory it takes."""
+"""These types hold how fast a cell is, and how much memory it takes."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ class Figure(NamedTuple):
 
     @property
     def spread(self) -> float:
-        """From the lowest to the highest, as a share of the median."""
+        """The spread is the range from the lowest to the highest, as a share of the median."""
         return (self.high - self.low) / self.median if self.median else 0.0
 
 
@@ -82,12 +82,12 @@ class Timing(Frozen):
 
     @property
     def run_compiles(self) -> bool:
-        """A script, or a case with its own run(): the latency may include compilation."""
+        """Whether the latency may include compilation, as for a script or a case with its own run()."""
         return self.figure("compile_s") is None
 
     @property
     def metrics(self) -> Metrics | None:
-        """The medians of the default pipeline, or None if it has no rounds."""
+        """These are the medians of the default pipeline, or None if it has no rounds."""
         figures = {metric: self.figure(metric) for metric in METRICS}
         medians = {metric: figure and figure.median for metric, figure in figures.items()}
         return None if medians["latency_ms"] is None else Metrics.model_validate(medians)

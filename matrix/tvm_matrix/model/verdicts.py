@@ -1,4 +1,4 @@
-"""What the judge made of the observations."""
+"""These types hold what the judge made of the observations."""
 
 from __future__ import annotations
 
@@ -94,7 +94,7 @@ class Cell(Frozen):
 
 
 class Brief(NamedTuple):
-    """The little of a cell that is needed to count it, and to see that it has not changed."""
+    """A brief holds only what is needed to count a cell, and to see that it has not changed."""
 
     outcome: Outcome
     grade: int | None

@@ -1,4 +1,4 @@
-"""Caveats that earlier releases of tvm-matrix stored for failures which upstream's users do meet.
+"""Earlier releases of tvm-matrix stored some caveats for failures that upstream's users do meet.
 
 Those failures are TVM's, so builds and cells lose these caveats as they are read. The words are fixed: they
 are in users' files.

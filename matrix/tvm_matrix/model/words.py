@@ -1,4 +1,4 @@
-"""The closed sets of words, and the base of every stored type."""
+"""This module holds the closed sets of words, and the base of every stored type."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 FAILURES: frozenset[Outcome] = frozenset({"wrong", "error", "unsupported", "crash", "timeout"})
 # The only outcomes that belong in the denominator of a pass rate.
 VERDICTS: frozenset[Outcome] = FAILURES | {"pass"}
-# These say less than the others do, the least first.
+# These outcomes say less about TVM than the others do. The one that says least is first.
 _WEAK: tuple[Outcome, ...] = ("not-run", "broken", "compiled")
 
 BUILD_ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,63}$"
@@ -28,7 +28,7 @@ BuildId: TypeAlias = Annotated[str, Field(pattern=BUILD_ID_PATTERN)]
 
 
 def strength(outcome: Outcome) -> int:
-    """Of two accounts of a cell, the stronger stands."""
+    """Ranks an outcome by how much it says. Where two results have the same cell, the higher is kept."""
     return _WEAK.index(outcome) if outcome in _WEAK else len(_WEAK)
 
 

@@ -1,4 +1,4 @@
-"""Finds the inventory that holds a build's names."""
+"""This module finds the inventory that holds a build's names."""
 
 from functools import cache
 

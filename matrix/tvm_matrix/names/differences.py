@@ -1,4 +1,4 @@
-"""The names that were removed, moved and added between two builds."""
+"""This module finds the names that were removed, moved and added between two builds."""
 
 from functools import cache
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class NameChange(NamedTuple):
 
     @property
     def module(self) -> str:
-        """The top-level module that it is listed under, such as tvm.relax."""
+        """This is the top-level module that it is listed under, such as tvm.relax."""
         parts = self.name.split(".")
         return ".".join(parts[: 2 if len(parts) > 2 or self.kind == "module" else 1])
 
@@ -76,7 +76,7 @@ def _rank(change: NameChange) -> tuple[int, int, str]:
 
 
 def _lacking(names: Inventory, other: Inventory) -> dict[str, set[str]]:
-    """The names that `other` is known to lack, under the first part of each that it lacks."""
+    """Returns the names that `other` is known to lack, under the first part of each that it lacks."""
     found: dict[str, set[str]] = {}
     for name in {*places(names).usual.values(), *_counted(names).uses}:
         entry, there = names.entry(name), other.lookup(name)
@@ -87,13 +87,13 @@ def _lacking(names: Inventory, other: Inventory) -> dict[str, set[str]]:
 
 
 def _is_field(name: str, names: Inventory) -> bool:
-    """Whether a class shows its instances' fields depends on the release's FFI, not on what it offers."""
+    """Whether the name is a field. A release's FFI decides whether those are listed, so they are no news."""
     entry, owner = names.entry(name), names.entry(name.rpartition(".")[0])
     return bool(entry and owner and entry.kind == "value" and owner.kind != "module")
 
 
 def _counted(names: Inventory) -> Inventory:
-    """The inventory whose counts of uses stand for a build's. A wheel has no tests."""
+    """Returns the inventory whose counts of uses serve for a build, since a wheel has no tests to count."""
     earlier = list(releases().values())[: place_of(names) + 1]
     return next((one for one in (names, *reversed(earlier)) if one.uses), names)
 

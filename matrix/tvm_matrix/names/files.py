@@ -1,4 +1,4 @@
-"""Finds a project's Python files and notebooks, and parses them."""
+"""This module finds a project's Python files and notebooks, and parses them."""
 
 import ast
 import os
@@ -10,7 +10,7 @@ from tvm_matrix.errors import BadInput
 from tvm_matrix.names.notebooks import NotANotebook, code_cells, parse
 
 _SUFFIXES = (".py", ".pyi", ".ipynb")
-_OTHERS_CODE = ("pyvenv.cfg", "conda-meta", "python/tvm/__init__.py")
+_FOREIGN_MARKS = ("pyvenv.cfg", "conda-meta", "python/tvm/__init__.py")
 
 
 class Parsed(NamedTuple):
@@ -21,7 +21,7 @@ class Parsed(NamedTuple):
 
 
 def project_files(paths: Sequence[Path]) -> list[Path]:
-    """Files as given, and those in folders, leaving out hidden folders, environments and copies of TVM."""
+    """Lists the files given and those in folders, but not in hidden ones, environments or copies of TVM."""
     for path in paths:
         if not path.exists():
             raise BadInput(f"{path} does not exist.")
@@ -32,15 +32,15 @@ def project_files(paths: Sequence[Path]) -> list[Path]:
 def _files_in(folder: Path) -> Iterator[Path]:
     unreadable: list[OSError] = []
     for parent, folders, files in os.walk(folder, onerror=unreadable.append):
-        folders[:] = sorted(name for name in folders if not _is_others(Path(parent, name)))
+        folders[:] = sorted(name for name in folders if not _is_foreign(Path(parent, name)))
         paths = (Path(parent, name) for name in sorted(files) if name.lower().endswith(_SUFFIXES))
         yield from (path for path in paths if not path.name.startswith("._") and not path.is_fifo())
     yield from (Path(error.filename) for error in unreadable)
 
 
-def _is_others(folder: Path) -> bool:
+def _is_foreign(folder: Path) -> bool:
     hidden = folder.name.startswith(".") or folder.name in ("site-packages", "node_modules", "__MACOSX")
-    return hidden or any(os.path.exists(folder / mark) for mark in _OTHERS_CODE)
+    return hidden or any(os.path.exists(folder / mark) for mark in _FOREIGN_MARKS)
 
 
 def parse_file(path: Path) -> Parsed:

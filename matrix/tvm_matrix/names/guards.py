@@ -1,4 +1,4 @@
-"""What stands between a use of a name and the failure of the program: try, hasattr and the like."""
+"""A guard, such as `try` or `hasattr`, keeps a program going where a name is missing."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _LEAVING_CALLS = {"exit", "skip", "quit"}
 
 
 class Condition(NamedTuple):
-    """Code that runs only where all of these names are present, or only where one is not."""
+    """The guarded code runs only where all of these names are present, or only where one is not."""
 
     names: tuple[str, ...]
     present: bool
@@ -49,7 +49,7 @@ class Guard(NamedTuple):
 
 
 class Test(NamedTuple):
-    """What is known where an expression is true, and where it is false."""
+    """A test holds the conditions that are known where an expression is true, and where it is false."""
 
     true: tuple[Condition, ...] = ()
     false: tuple[Condition, ...] = ()
@@ -63,7 +63,7 @@ def caught_by(exceptions: ast.expr | None) -> frozenset[str]:
 
 
 def gives_up(block: list[ast.stmt]) -> bool:
-    """Whether a handler only fails in other words."""
+    """Whether an exception's handler ends the program anyway, so that it guards nothing."""
     match block[-1]:
         case ast.Expr(ast.Call(function)):
             return last_word(function) in ("exit", "quit")

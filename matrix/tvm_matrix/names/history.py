@@ -1,4 +1,4 @@
-"""One name across the releases: where it exists, how its parameters changed, and what replaced it."""
+"""This module follows one name through the releases: where it exists, and what replaced it."""
 
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """An inventory holds one build's Python names, as a graph of modules, classes, functions and values."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +18,7 @@ _LARGEST = 32 << 20
 
 
 class Entry(NamedTuple):
-    """One object. Its key, or home, is a module's name or `module:name`."""
+    """An entry describes one object. Its key, or home, is a module's name or `module:name`."""
 
     kind: Kind
     # Each public attribute's home, or "" for an object of another package.

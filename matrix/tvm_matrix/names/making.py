@@ -1,4 +1,4 @@
-"""Makes a release's inventory from what importing it showed, from its source, or from both."""
+"""This module makes a release's inventory from what importing it showed, from its source, or from both."""
 
 import re
 from collections import Counter

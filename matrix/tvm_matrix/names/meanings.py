@@ -1,4 +1,4 @@
-"""What an expression stands for, given what the variables do."""
+"""This module works out what an expression stands for, from what the program's variables stand for."""
 
 import ast
 

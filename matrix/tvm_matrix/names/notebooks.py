@@ -16,7 +16,7 @@ _SHELL_LINE = re.compile(r"^(?:\$ )?(?:pip3?|python3?|conda|cd|ls) +[\w./~-].*",
 
 
 class NotANotebook(Exception):
-    """The argument goes on from the file's name, as in "is not JSON"."""
+    """Its message is meant to follow the file's name, as in "is not JSON"."""
 
 
 def code_cells(data: str | bytes) -> dict[int, str]:

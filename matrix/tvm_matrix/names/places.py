@@ -1,4 +1,4 @@
-"""One object has many names. This finds them all, and the one that users would write."""
+"""An object has many names. This module finds them all, and the one that users would write."""
 
 from collections import defaultdict
 from functools import cache, cached_property
@@ -22,7 +22,7 @@ class Places:
 
     @cached_property
     def usual(self) -> dict[str, str]:
-        """The public name that is best known, for each home that has one."""
+        """Maps each home that has a public name to the one that is best known."""
         names = self._names
         usual: dict[str, str] = {}
         by_use = sorted(names.uses, key=lambda name: (sum(names.uses[name]), -len(name)))

@@ -1,6 +1,4 @@
-"""Rewrites a program for a build, as far as sure renames go. Every line keeps its number."""
-
-from __future__ import annotations
+"""This module rewrites a program for a build, as far as sure renames go. Every line keeps its number."""
 
 import ast
 from itertools import accumulate
@@ -67,7 +65,7 @@ class _Editor:
                 self._imports.setdefault(root.statement, ({}, []))[1].append(f"import {module}")
 
     def _keep_schedulable(self, node: ast.AST, call: ast.Call | None, new: str) -> None:
-        """What T.prim_func meant up to 0.23 has to be asked for from 0.25."""
+        """Adds `s_tir=True`, which T.prim_func needs from 0.25 to mean what it did up to 0.23."""
         entry, end = self._build.entry(new), self._span(node)[1]
         if entry and entry.takes("s_tir") and not (call and call.args):
             place = self._data.index(b"(", end) + 1 if call else end

@@ -1,4 +1,4 @@
-"""Scans a whole project against one build, and against every release."""
+"""This module scans a whole project against one build, and against every release."""
 
 from collections.abc import Sequence
 from pathlib import Path

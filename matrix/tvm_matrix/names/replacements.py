@@ -1,4 +1,4 @@
-"""What to write in place of a name that a build lacks."""
+"""This module finds what to write in place of a name that a build lacks."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The Python and the packages that each release asks for."""
+"""This module reads which Python and which packages each release asks for."""
 
 import tomllib
 from functools import cache
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 
 class RequirementChange(NamedTuple):
-    """Each side is a specifier such as ">=3.9", "" for any version, or None where none is asked for."""
+    """Each value is a specifier such as ">=3.9", "" for any version, or None where none is asked for."""
 
     package: str
     before: str | None

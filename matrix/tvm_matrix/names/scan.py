@@ -1,6 +1,4 @@
-"""Which of a program's uses of TVM a build lacks."""
-
-from __future__ import annotations
+"""This module finds those of a program's uses of TVM that a build lacks."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -20,7 +18,7 @@ from tvm_matrix.names.uses import find_uses
 
 @dataclass(frozen=True)
 class Missing:
-    """A name, a keyword (`tvm.relax.call_tir(out_sinfo=)`) or a spelling.
+    """A build may lack a name, a keyword (`tvm.relax.call_tir(out_sinfo=)`) or a spelling.
 
     A spelling is a target (`"llvm -mcpu=x"`) or a call (`tvm.device("llvm")`).
     """
@@ -81,7 +79,7 @@ def each_missing(uses: Iterable[Use], build: Inventory) -> Iterator[Missing]:
 
 
 def unchecked(uses: Iterable[Use], build: Inventory) -> set[str]:
-    """The names of which the inventory cannot say whether the build has them."""
+    """Returns the names of which the inventory cannot say whether the build has them."""
     names = (use.names[0] for use in uses if use.form in ("import", "attribute", "text"))
     return {name for name in names if build.has(name) is None}
 
@@ -115,6 +113,7 @@ def _is_method(owner: str, word: str, names: Inventory) -> bool:
 
 @cache
 def surely_now(name: str, build: Inventory) -> str | None:
+    """Returns the name if the build has it, or else its sure replacement."""
     if build.has(name):
         return name
     found = replacement(name, build)

@@ -1,6 +1,4 @@
-"""What a program's variables stand for, and what a use of one of TVM's names looks like."""
-
-from __future__ import annotations
+"""These types hold what a program's variables stand for, and each use of one of TVM's names."""
 
 import ast
 from typing import Literal, NamedTuple, TypeAlias

@@ -1,4 +1,4 @@
-"""The inventories that ship with tvm-matrix, one for each upstream release."""
+"""This module reads and writes the inventories that ship with tvm-matrix, one for each release."""
 
 from collections.abc import Iterable
 from functools import cache

@@ -1,4 +1,4 @@
-"""Strings that a release no longer takes, although it has the function that they are given to."""
+"""A spelling is a string that a release refuses, although it still has the function that took it."""
 
 import json
 import re
@@ -21,7 +21,7 @@ def refuses_device(function: str, text: str, build: Inventory) -> bool:
 
 
 def refused_target(text: str, build: Inventory) -> str | None:
-    """The dictionary to write for a target such as "llvm -mcpu=znver3", if the build needs one."""
+    """Returns the dictionary to write for a target such as "llvm -mcpu=znver3", if the build needs one."""
     found = _TARGET_WITH_OPTIONS.fullmatch(text)
     # The parser of these strings went in the release that split tvm.tir.
     if not found or not build.has("tvm.tirx"):

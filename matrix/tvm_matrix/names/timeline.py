@@ -1,4 +1,4 @@
-"""What the releases' inventories say of every name, worked out ahead, since that takes a second a release.
+"""The timeline is what the inventories say of every name. It is stored, since it takes a second a release.
 
 `python -m tvm_matrix.names.timeline` writes it again after a change to the inventories or the replacements.
 """

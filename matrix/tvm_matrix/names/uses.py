@@ -1,6 +1,4 @@
-"""Finds where a program uses TVM's names, through its imports and aliases, without running it."""
-
-from __future__ import annotations
+"""This module finds where a program uses TVM's names, through its imports and aliases, without running it."""
 
 import ast
 import builtins
@@ -204,7 +202,7 @@ class _Finder:
         return []
 
     def _note(self, node: ast.expr, call: ast.Call | None) -> bool:
-        """Whether there is nothing more to find in the node."""
+        """Adds the use that the node is, if any. Returns whether there is nothing more to find inside it."""
         if (
             isinstance(node, ast.Name | ast.Attribute)
             and (found := resolve(node, self._scope))

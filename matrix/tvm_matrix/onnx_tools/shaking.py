@@ -13,7 +13,7 @@ import onnx
 from onnx import TensorProto
 from onnx.helper import make_node
 
-from tvm_matrix.judge.rounding import EXACT_OPERATORS
+from tvm_matrix.judge.exact_operators import EXACT_OPERATORS
 from tvm_matrix.onnx_tools.onnx_models import declare_shapes
 
 # The shaking is this much stronger than real rounding, so that a few runs meet every tie that could flip.

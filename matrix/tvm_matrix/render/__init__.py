@@ -1,1 +1,1 @@
-"""HTML, Markdown, JUnit and terminal output."""
+"""This package draws HTML, Markdown, JUnit and terminal output."""

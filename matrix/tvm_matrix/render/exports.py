@@ -1,4 +1,4 @@
-"""Results as JUnit XML, CSV, badges and a Markdown summary. Captured text stays text in each."""
+"""This module writes results as JUnit XML, CSV, badges and Markdown. Captured text stays text."""
 
 import csv
 import io
@@ -33,7 +33,7 @@ _Result = Error | Failure | Skipped | None
 
 
 def export_files(verdicts: Verdicts) -> dict[str, Iterable[str]]:
-    """The text of each export in pieces, by its path within a folder."""
+    """Returns the text of each export in pieces, by its path within a folder."""
     columns = columns_of(verdicts)
     by_build = {name: [column for column in columns if column.build == name] for name in verdicts.builds}
     judged = [column.build for column in columns if column.judged] or list(by_build)
@@ -52,7 +52,7 @@ def _xml_text(text: str) -> str:
 
 
 def _junit(verdicts: Verdicts, result_of: Callable[[Cell], _Result]) -> Iterator[str]:
-    """A suite for each column. The suites wait in a file, because the totals stand before them."""
+    """Yields a suite for each column. They wait in a file, because the totals stand before them."""
     totals = Counter[str]()
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as suites:
         for column in verdicts.counts:

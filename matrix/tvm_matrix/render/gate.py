@@ -1,4 +1,4 @@
-"""The gate's report, and notes for a terminal."""
+"""This module words the gate's report."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _SHOWN_REASONS = 8
 
 
 def gaps(verdicts: Verdicts) -> Iterator[str]:
-    """What the harness lost or broke."""
+    """Says which cells the harness lost or broke."""
     if pending := verdicts.header.pending:
         yield f"Lost: {count(pending, 'cell')} not-run, because a shard's results are missing."
     if broken := verdicts.total("broken"):

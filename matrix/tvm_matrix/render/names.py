@@ -1,4 +1,4 @@
-"""What `api` and `scan` print: text, JSON and GitHub's annotations."""
+"""This module words what `api` and `scan` print: text, JSON and GitHub's annotations."""
 
 from collections import Counter
 from collections.abc import Iterator

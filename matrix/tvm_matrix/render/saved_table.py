@@ -1,4 +1,4 @@
-"""The tables of writer by reader, for a terminal."""
+"""This module prints the tables of which build reads the files that another saved."""
 
 from rich.table import Table
 

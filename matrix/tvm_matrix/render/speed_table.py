@@ -1,4 +1,4 @@
-"""The timings of a run, for a terminal."""
+"""This module prints the timings of a run."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Progress and the summary table, for a terminal or a log."""
+"""This module prints progress and the summary table, for a terminal or a log."""
 
 import threading
 import time
@@ -25,7 +25,7 @@ def console(stderr: bool = False) -> Console:
 
 
 class TerminalProgress(Progress):
-    """A bar on a terminal, and plain lines anywhere else."""
+    """Progress is a bar on a terminal, and plain lines anywhere else."""
 
     def __init__(self) -> None:
         self._console = console(stderr=True)
@@ -97,7 +97,7 @@ class TerminalProgress(Progress):
 
 
 def broken_examples(verdicts: Verdicts, most: int) -> list[Cell]:
-    """Broken cells, each with another message."""
+    """Returns some broken cells, no two of which have the same message."""
     examples: dict[str, Cell] = {}
     for cell in verdicts.cells(lambda brief: brief.outcome == "broken") if verdicts.total("broken") else ():
         examples.setdefault(cell.message, cell)

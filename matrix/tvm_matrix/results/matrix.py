@@ -7,7 +7,7 @@ from itertools import groupby
 
 from tvm_matrix.catalog.builds import release_order
 from tvm_matrix.files import digest
-from tvm_matrix.judge.identity import rules_digest
+from tvm_matrix.judge.rules_digest import rules_digest
 from tvm_matrix.model import (
     BuildInfo,
     CellKey,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.files import PACKAGE, code_digest, digest
-from tvm_matrix.judge.identity import rules_digest
+from tvm_matrix.judge.rules_digest import rules_digest
 from tvm_matrix.model import CellKey, Record
 from tvm_matrix.results.matrix import Matrix, matrix_from
 from tvm_matrix.store import inventories

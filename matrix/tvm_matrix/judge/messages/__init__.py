@@ -1,4 +1,4 @@
-"""Grades what TVM said when it failed. Pure: the same capture always gets the same assessment."""
+"""This package grades what TVM said when it failed. The same capture always gets the same grade."""
 
 from tvm_matrix.judge.messages.assessment import GRADES, Assessment, assess
 from tvm_matrix.judge.messages.capture import Capture

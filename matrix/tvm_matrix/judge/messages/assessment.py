@@ -1,6 +1,4 @@
-"""Grades a capture by its best single diagnostic."""
-
-from __future__ import annotations
+"""This module grades a capture by its best single diagnostic."""
 
 import re
 from dataclasses import dataclass

@@ -1,6 +1,4 @@
-"""All that a user sees of a failure, and its Python traceback."""
-
-from __future__ import annotations
+"""A capture is all that a user sees of a failure. This module also reads its traceback."""
 
 import re
 from dataclasses import dataclass
@@ -41,7 +39,7 @@ class Frame(NamedTuple):
 
 
 def frames(capture: Capture) -> list[Frame]:
-    """The traceback's frames, outermost first."""
+    """Returns the traceback's frames, outermost first."""
     return [
         Frame(file, int(line), source.strip()) for file, line, source in _FRAME.findall(capture.traceback)
     ]

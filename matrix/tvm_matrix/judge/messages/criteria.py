@@ -1,6 +1,4 @@
-"""The six criteria, judged for one diagnostic at a time."""
-
-from __future__ import annotations
+"""This module judges the six criteria, for one diagnostic at a time."""
 
 import re
 from functools import cached_property
@@ -40,7 +38,7 @@ class Ruling(NamedTuple):
 
 
 class Reading:
-    """What one diagnostic tells the user. Each criterion is whether it is met, and why."""
+    """A reading is what one diagnostic tells the user. Each criterion says whether it is met, and why."""
 
     def __init__(
         self, diagnostic: Diagnostic, output: Output, capture: Capture, facts: Facts, valid: bool = False
@@ -59,7 +57,7 @@ class Reading:
 
     @cached_property
     def given(self) -> list[str]:
-        """The values that it gives."""
+        """These are the values that the diagnostic gives."""
         condition, prose = self.sentence
         if not self.facts.values:
             return list(dict.fromkeys(_ANY_VALUE.findall(without_ordinals(prose))))[:6]
@@ -166,7 +164,7 @@ class Reading:
         return Ruling(True, "A check with its own message.")
 
     def _false_cause(self) -> str | None:
-        """For a program that is known to be valid."""
+        """Says how the message blames a program that is known to be valid, if it does."""
         prose, op = self.sentence.prose, self.facts.op
         if self.declines:
             return "TVM does support float32" if self.given == ["float32"] else None

@@ -1,6 +1,4 @@
-"""Finds a case's facts in a message, and derives facts for a model that declares none."""
-
-from __future__ import annotations
+"""This module finds a case's facts in a message, and derives facts for a model that declares none."""
 
 import re
 from collections.abc import Sequence

@@ -1,6 +1,4 @@
-"""Makes captures from a pasted log, and from lines of JSON."""
-
-from __future__ import annotations
+"""This module makes captures from a pasted log, and from lines of JSON."""
 
 import json
 import re
@@ -68,7 +66,7 @@ class _Facts(Frozen):
 
 
 class _Line(Frozen):
-    """The fields that grading may see. A label is not among them."""
+    """Grading sees only these fields of a line, so a label in the file cannot sway it."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 

@@ -1,6 +1,4 @@
-"""Rewrites a pasted log as Python itself prints it, whatever tool or page it went through."""
-
-from __future__ import annotations
+"""This module rewrites a pasted log as Python itself prints it, whatever tool or page it went through."""
 
 import html
 import re

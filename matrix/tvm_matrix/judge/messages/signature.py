@@ -1,6 +1,4 @@
-"""A short hash of a failure's cause."""
-
-from __future__ import annotations
+"""A signature is a short hash of a failure's cause."""
 
 import hashlib
 import re

@@ -1,6 +1,4 @@
-"""Splits a capture into diagnostics, so that evidence is never stitched together from unrelated ones."""
-
-from __future__ import annotations
+"""This module splits a capture into diagnostics, so that evidence never comes from unrelated ones."""
 
 import re
 from collections.abc import Iterator
@@ -129,7 +127,7 @@ class _Block:
 
 
 def statements(capture: Capture) -> list[str]:
-    """The text of each diagnostic that bears on the failure."""
+    """Returns the text of each diagnostic that bears on the failure."""
     diagnostics = split(capture).diagnostics
     explained = any(diagnostic.is_fatal for diagnostic in diagnostics)
     return [d.text for d in diagnostics if d.source != "warning" or not explained]
@@ -161,7 +159,7 @@ def split(capture: Capture) -> Output:
 
 
 def _prose_lines(text: str) -> Iterator[str]:
-    """Without stack frames, the source lines that they echo, and fixed banners."""
+    """Yields the lines without stack frames, the source lines that they echo, and fixed banners."""
     in_stack = False
     for whole in plain(text).replace(_METADATA_NOTE, "").split("\n"):
         line = whole[:MAX_LINE].rstrip()

@@ -1,6 +1,4 @@
-"""Removes what varies between machines and runs, and what only a printer added."""
-
-from __future__ import annotations
+"""This module removes what varies between machines and runs, and what only a printer added."""
 
 import re
 

@@ -1,6 +1,4 @@
-"""Tells a sentence written for users from a failed condition, Python's complaint or compiler jargon."""
-
-from __future__ import annotations
+"""This module tells a sentence for users from a failed condition, Python's complaint or jargon."""
 
 import re
 from typing import NamedTuple
@@ -137,7 +135,7 @@ def has_subject(text: str) -> bool:
 
 
 def jargon(text: str) -> str | None:
-    """An internal term in the first sentence. Later ones only add detail."""
+    """Finds an internal term in the first sentence. Later ones only add detail."""
     match = _JARGON.search(text.partition(". ")[0])
     return match[0] if match else None
 

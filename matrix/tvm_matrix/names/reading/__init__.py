@@ -1,1 +1,1 @@
-"""Makes an inventory from TVM's source, for a release that cannot be imported. None of it is run."""
+"""This package makes an inventory from TVM's source, without running it."""

@@ -1,4 +1,4 @@
-"""What the statements of a module or class bind, without running them."""
+"""This module works out what the statements of a module or class bind, without running them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import importlib.util
 from typing import TYPE_CHECKING
 
 from tvm_matrix.names.guards import last_word
-from tvm_matrix.names.reading.things import Function, Thing, parameters_of, wrapped_by
+from tvm_matrix.names.reading.objects import Function, Thing, parameters_of, wrapped_by
 
 if TYPE_CHECKING:
     from tvm_matrix.names.reading.importer import Importer

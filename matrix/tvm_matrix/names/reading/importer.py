@@ -1,4 +1,4 @@
-"""Follows TVM's imports in the order that Python would, since `import *` takes what exists by then."""
+"""This module follows TVM's imports in Python's order, since `import *` takes what exists by then."""
 
 import ast
 from collections.abc import Iterator, Mapping
@@ -9,7 +9,7 @@ from tvm_matrix.names.inventory import Entry
 from tvm_matrix.names.notebooks import parse
 from tvm_matrix.names.reading.body import Body
 from tvm_matrix.names.reading.native import Native, cython_outline
-from tvm_matrix.names.reading.things import Thing, entries_of
+from tvm_matrix.names.reading.objects import Thing, entries_of
 
 # From 0.24, tvm.script finds each dialect's modules in a registry, and these names on first use.
 _DIALECT_PLACES = {"tvm.script": "", "tvm.script.parser": ".parser", "tvm.script.ir_builder": ".builder"}
@@ -53,7 +53,7 @@ class Importer:
         return entries_of([module for _, module in sorted(self._modules.items())])
 
     def load(self, name: str) -> Thing | None:
-        """The module, or None if it belongs to another package or does not exist."""
+        """Returns the module, or None if it belongs to another package or does not exist."""
         name = self._redirected(name)
         package, _, last = name.rpartition(".")
         if name in self._modules or name.partition(".")[0] not in self._packages:

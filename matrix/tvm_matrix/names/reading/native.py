@@ -1,4 +1,4 @@
-"""The names that Python gets from TVM's C++ and Cython at import time."""
+"""This module finds the names that Python gets from TVM's C++ and Cython at import time."""
 
 import re
 from collections import defaultdict
@@ -41,7 +41,7 @@ class Native:
 
 
 def cython_outline(package: Path) -> str:
-    """Python source with the classes, methods and functions of a package's Cython files."""
+    """Returns Python source with the classes, methods and functions of a package's Cython files."""
     lines = []
     for path in sorted(package.rglob("*.pxi")):
         in_class = False

@@ -1,1 +1,1 @@
-"""Release notes, the gate's report and the history, as pages and as Markdown."""
+"""This package draws release notes, the gate's report and the history."""

@@ -1,4 +1,4 @@
-"""Notes as GitHub's Markdown. Text from results never becomes markup, a link or a mention."""
+"""This module writes notes as GitHub's Markdown. Captured text never becomes markup or a mention."""
 
 import re
 from collections.abc import Iterable, Sequence

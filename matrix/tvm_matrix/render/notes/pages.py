@@ -1,4 +1,4 @@
-"""Self-contained pages with no script."""
+"""This module draws the notes and the history as self-contained pages with no script."""
 
 from collections.abc import Sequence
 from functools import cache

@@ -1,4 +1,4 @@
-"""The lines of a summary, as parts that Markdown and each page link in their own way."""
+"""This module words the lines of a summary, as parts that each format links in its own way."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Sequence
@@ -42,7 +42,7 @@ Line: TypeAlias = list[Part]
 
 
 def joined(parts: Sequence[Part], total: int) -> Line:
-    """As in "a, b and 3 more"."""
+    """Joins the parts as in "a, b and 3 more"."""
     items = [*parts, Part(f"{total - len(parts):,} more")] if total > len(parts) else list(parts)
     line = items[:1]
     for place, item in enumerate(items[1:], 2):
@@ -53,7 +53,7 @@ def joined(parts: Sequence[Part], total: int) -> Line:
 def subject_parts(
     causes: Sequence[Cause], wanted: Callable[[Subject], bool] = lambda _: True, most: int = 12
 ) -> Line:
-    """Operators before titles, each once, the one with the most tests first."""
+    """Lists operators before titles, each once, the one with the most tests first."""
     found: defaultdict[Subject, list[Cause]] = defaultdict(list)
     for cause in causes:
         for subject in filter(wanted, cause.subjects):
@@ -80,7 +80,7 @@ def _subject(subject: Subject) -> Part:
 
 
 def report_parts(causes: Sequence[Cause], most: int, but: Container[str | None] = ()) -> Line:
-    """Only those whose own symptom it is. A control, or another failure of the case, says nothing of them."""
+    """Links the reports whose own symptom showed. A control, or another failure, says nothing of them."""
     changes = (change for cause in causes for change in cause.changes if change.case.report not in but)
     links = {safe_link(change.case.report): None for change in changes if telling_cell(change).symptom}
     parts = [Part(link_label(link), address=link) for link in links if link]

@@ -1,4 +1,4 @@
-"""A comparison in a release manager's words, short enough to paste. What breaks comes first."""
+"""A summary puts a comparison in few enough words to paste. What breaks comes first."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple

@@ -1,4 +1,4 @@
-"""summary.md, whose links lead to the notes' page."""
+"""This module writes summary.md, whose links lead to the notes' page."""
 
 from urllib.parse import quote
 

@@ -1,4 +1,4 @@
-"""Wording that the page, the Markdown and the terminal share."""
+"""This module holds the wording that the page, the Markdown and the terminal share."""
 
 import re
 from urllib.parse import quote
@@ -23,7 +23,7 @@ def one_line(text: str) -> str:
 
 
 def safe_link(address: str | None) -> str | None:
-    """Only web addresses, with nothing in them that could end a link."""
+    """Accepts only a web address, and quotes whatever in it could end a link."""
     if address and len(address) <= _MAX_LINK and re.match(r"https?://[^\s/]", address, re.IGNORECASE):
         return quote(address, safe=":/?#=&%+,;@", errors="replace")
     return None
@@ -35,7 +35,7 @@ def link_label(address: str) -> str:
 
 
 def quotes(change: Change) -> list[tuple[str, str]]:
-    """The captured lines that explain a change, each with a label."""
+    """Returns the captured lines that explain a change, each with a label."""
     old, new = change.cells
     if change.kind == "build-fault":
         return [("Known fault", one_line(telling_cell(change).caveat or ""))]

@@ -1,4 +1,4 @@
-"""Which of ONNX's operators leave an implementation no freedom in rounding."""
+"""These operators of ONNX leave an implementation no freedom in rounding."""
 
 EXACT_OPERATORS = frozenset({
     "Abs", "ArgMax", "ArgMin", "BitCast", "Cast", "CastLike", "Ceil", "CenterCropPad", "Clip", "Compress",

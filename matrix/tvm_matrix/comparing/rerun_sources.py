@@ -1,4 +1,4 @@
-"""Finds the very install and case that a result recorded.
+"""This module finds the very install and case that a result was measured with.
 
 Results are untrusted, and both are code. So what to run comes from this user's own cache, catalog and
 arguments, never from a path in the results.
@@ -26,7 +26,7 @@ def _remembered(cache: str, key: str | None) -> str | None:
 
 
 def find_build(info: BuildInfo) -> Build:
-    """Where this machine has run the install. Only its probe can tell that it is unchanged."""
+    """Finds where this machine has run the install. Only its probe can tell that it is unchanged."""
     # Several interpreters can lead to one install. The result's own comes first, then the latest.
     own = _remembered("installs", digest(info.install, info.location))
     place = own or _remembered("installs", info.install)
@@ -43,7 +43,7 @@ def find_build(info: BuildInfo) -> Build:
 
 
 def find_cases(wanted: Iterable[CaseInfo], roots: Sequence[Path] = ()) -> dict[str, Case]:
-    """Those of the cases that are here, with the same program and inputs."""
+    """Returns those of the cases that are here, with the same program and inputs."""
     digests = {info.id: info.digest for info in wanted}
     folders = [*built_in_folders(), *(folder for root in roots for folder in user_folders(root))]
     for root in filter(None, {_remembered("case-folders", key) for key in digests.values()}):

@@ -1,4 +1,4 @@
-"""The objects that reading a module makes, and their entries."""
+"""This module holds the objects that reading TVM's source finds, and turns them into entries."""
 
 from __future__ import annotations
 

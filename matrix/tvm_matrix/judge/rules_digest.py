@@ -1,4 +1,4 @@
-"""Identifies the rules by which cells are judged, without the time that importing them takes."""
+"""This module identifies the rules that judge cells, without the time that importing them takes."""
 
 from functools import cache
 
