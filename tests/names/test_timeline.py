@@ -3,7 +3,7 @@ import zlib
 
 from tvm_matrix.names import timeline
 from tvm_matrix.names.differences import changes
-from tvm_matrix.names.shipped import releases
+from tvm_matrix.names.shipped import having, releases
 
 STALE = "Run `python -m tvm_matrix.names.timeline`."
 
@@ -15,5 +15,5 @@ def test_the_timeline_says_what_the_inventories_say():
     assert timeline.steps()[new.id] == (old.id, changes(old, new)), STALE
     presence = json.loads(zlib.decompress(timeline.packed_presence()))
     for name, answers, _ in presence["names"][::200]:
-        having = [release for release, answer in zip(inventories, answers, strict=True) if answer == "y"]
-        assert having == having(name), STALE
+        stored = [release for release, answer in zip(inventories, answers, strict=True) if answer == "y"]
+        assert stored == having(name), STALE

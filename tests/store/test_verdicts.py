@@ -12,7 +12,6 @@ from tests.made import SEEN, build, command, record, saved, written
 from tvm_matrix import load, read_record
 from tvm_matrix.files import PACKAGE, cache_folder
 from tvm_matrix.judge import cells as judging
-from tvm_matrix.judge import identity
 from tvm_matrix.judge.cells import judge_cell, judge_record
 from tvm_matrix.judge.rules_digest import rules_digest
 from tvm_matrix.model import FRONTENDS, TARGETS, CellKey, ColumnKey
@@ -100,7 +99,7 @@ def test_verdicts_are_made_again_when_the_rules_or_the_names_change(tmp_path, ju
     command("report", tmp_path / "run")
     ignored = shutil.ignore_patterns("__pycache__", "simulator", "render", "probe")
     copy = shutil.copytree(PACKAGE, tmp_path / "package", ignore=ignored)
-    monkeypatch.setattr(identity, "PACKAGE", copy)
+    monkeypatch.setattr("tvm_matrix.judge.rules_digest.PACKAGE", copy)
     for edit, cells in ((b"", 0), (b"\n", 1)):
         (copy / file).write_bytes((copy / file).read_bytes() + edit)
         rules_digest.cache_clear()
