@@ -15,7 +15,7 @@ sandbox.enter(tempfile.mkdtemp(dir=HERE))
 from tvm_matrix_probe import execute, stages  # noqa: E402 - after the sandbox has set TVM's variables
 
 # Imported before pytest forks, as a test file's own imports would be.
-execute.FRONTENDS[os.environ["FRONTEND"]].load()
+execute.frontends.load(os.environ["FRONTEND"])
 
 
 def observe(index: int) -> str:

@@ -37,12 +37,12 @@ def keep_sources_of(request: dict[str, Any]) -> None:
     kernels.binary_of = keep
     first = stages.Stages(bytearray(stages.SHARED_BYTES))
     execute.execute(request, first)
-    for remedy in first.offered():
+    for remedy in first.reached()["untried"]:
         execute.execute({**request, "program": {**request["program"], "remedies": [remedy]}}, first)
 
 
 def collect_sources() -> list[str]:
-    installation = describe.installation("")
+    installation = describe.installation("", str(HERE))
     requests = [{**request, "installation": installation} for request in WORK["requests"]]
     execute.warm_up(requests[0])
     for request in requests:

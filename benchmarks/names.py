@@ -19,7 +19,7 @@ from tvm_matrix.names.files import project_files
 from tvm_matrix.names.inventory import Inventory
 from tvm_matrix.names.places import places
 from tvm_matrix.names.shipped import releases
-from tvm_matrix.probe.programs import is_program
+from tvm_matrix.probe.runnable_modules import is_program
 
 DRIVER = Path(__file__).with_name("names_driver.py")
 MODULES, NAMES, EACH_KIND, LINES = 40, 600, 200, 100_000

@@ -22,10 +22,6 @@ class BFloat16(np.ndarray):
     """The bits of bfloat16 values as uint16, which is how releases from 0.8 on take them."""
 
 
-def ones(shape: tuple[int, ...]) -> Any:
-    return np.ones(shape, "float32")
-
-
 def decode_inputs(inputs: list[Input]) -> dict[str, Any]:
     return {entry["name"]: decode(entry["value"]) for entry in inputs}
 

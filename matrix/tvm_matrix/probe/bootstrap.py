@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 import tempfile
+from pathlib import Path
 
 
 def main() -> None:
@@ -20,12 +21,11 @@ def main() -> None:
     os.makedirs(scratch, 0o700, exist_ok=True)
     scratch = os.path.realpath(scratch)
     try:
-        package = os.path.join(scratch, "probe", "tvm_matrix_probe")
+        package = Path(scratch, "probe", "tvm_matrix_probe")
         for name, source in start["files"].items():
-            os.makedirs(os.path.dirname(os.path.join(package, name)), exist_ok=True)
-            with open(os.path.join(package, name), "w", encoding="utf-8") as file:
-                file.write(source)
-        sys.path.append(os.path.dirname(package))
+            (package / name).parent.mkdir(parents=True, exist_ok=True)
+            (package / name).write_text(source, "utf-8")
+        sys.path.append(str(package.parent))
         with contextlib.suppress(BrokenPipeError):
             importlib.import_module("tvm_matrix_probe.server").serve(requests, scratch, start["simulator"])
     finally:

@@ -46,15 +46,15 @@ class Child:
         self,
         limits: Limits,
         until_readable: tuple[int, ...] = (),
-        excused: Callable[[], float] = float,
-        each_second: Callable[[], object] = tuple,
+        excused: Callable[[], float] = lambda: 0.0,
+        each_second: Callable[[], object] = lambda: None,
     ) -> Observation | None:
         """Returns how the child ended or which limit it passed, or None if `until_readable` had data first.
 
         `excused` tells how many of its seconds so far do not count.
         """
         started = checked = counted = time.monotonic()
-        family, memory = [self._pid], processes.MemoryGauge(limits["memory_bytes"])
+        family, memory = [self._pid], processes.MemoryLimit(limits["memory_bytes"])
         open_streams = list(self._streams)
         idle_wait, seconds_told = 0.0002, 0
         while True:
@@ -88,7 +88,7 @@ class Child:
                 seconds_told = int(took)
                 each_second()
             ending = self._limit_passed(
-                limits, memory.past_limit(family), took - excused() if took > limits["seconds"] else took
+                limits, memory.is_passed(family), took - excused() if took > limits["seconds"] else took
             )
             if ending:
                 return ending

@@ -17,13 +17,13 @@ import onnx
 import tvm
 
 from . import capture, linking
-from .cuda import simulator, support
-from .frontends import FRONTENDS
+from .cuda import support
+from .frontends import FRONTENDS, is_available
 from .protocol import Installation
 
 
-def installation(network: str) -> Installation:
-    frontends = [name for name, adapter in FRONTENDS.items() if adapter.available()]
+def installation(network: str, scratch: str) -> Installation:
+    frontends = [name for name in FRONTENDS if is_available(name)]
     details = _library_details()
     cuda = support.examine()
     packages = _packages()
@@ -38,7 +38,7 @@ def installation(network: str) -> Installation:
         "packages": packages,
         "frontends": frontends,
         "pipeline": {name: FRONTENDS[name].pipeline() for name in frontends},
-        "fingerprint": _fingerprint(packages),
+        "fingerprint": _fingerprint(packages, scratch),
         "network": network,
         "has_compiler": linking.has_compiler(),
         **cuda,
@@ -74,10 +74,11 @@ def _packages() -> dict[str, str]:
     return found
 
 
-def _fingerprint(packages: dict[str, str]) -> str:
+def _fingerprint(packages: dict[str, str], scratch: str) -> str:
     """The fingerprint changes when a package, a loaded library or a file of TVM does."""
     state = hashlib.sha256(repr((sys.version, sorted(packages.items()))).encode())
-    for path in sorted(set(_watched_files()) - set(simulator.loaded_files())):
+    # The probe's own source and the simulator are unpacked anew each time.
+    for path in sorted({path for path in _watched_files() if not path.startswith(scratch)}):
         with contextlib.suppress(OSError):
             status = os.stat(path)
             state.update(repr((path, status.st_size, status.st_mtime_ns)).encode())
@@ -89,7 +90,7 @@ def _watched_files() -> Iterator[str]:
         yield from (line[line.index("/") :].rstrip() for line in maps if ".so" in line and "/" in line)
     for module in list(sys.modules.values()):
         path = getattr(module, "__dict__", {}).get("__file__")
-        if isinstance(path, str) and not path.startswith(capture.PROBE_FOLDER):
+        if isinstance(path, str):
             yield path
     for folder, subfolders, names in os.walk(capture.TVM_FOLDER):
         subfolders[:] = [name for name in subfolders if name != "__pycache__"]

@@ -7,22 +7,24 @@ import sys
 import warnings
 from typing import Any, Callable, Sequence
 
+import numpy as np
 import onnx
 
-from . import arrays, capture, casekit, exceptions, linking, poison, remedies, targets, tuning
+from . import arrays, capture, casekit, exceptions, frontends, linking, poison, remedies, targets, tuning
 from .cuda import simulator
-from .frontends import FRONTENDS
-from .importers import IMPORTERS
+from .importers import IMPORTERS, WARM_UPS
 from .importers.loaded import Loaded
 from .protocol import Job, Observation
 from .stages import NoVerdict, Stages, Unavailable
 from .timed_round import timed_round
 
+_NEEDS_DEVICE = "This case compiles and runs in one step, so it needs a GPU or --target cuda-sim."
 
-def execute(request: Job, stages: Stages) -> Observation:
+
+def execute(job: Job, stages: Stages) -> Observation:
     built: Observation = {}
     try:
-        result = _carry_out(request, stages, built)
+        result = _carry_out(job, stages, built)
     except BaseException as error:
         stop = NoVerdict.behind(error)
         if stop is not None:
@@ -36,14 +38,14 @@ def execute(request: Job, stages: Stages) -> Observation:
     return {"seconds": stages.seconds(), "items": stages.items, **result}
 
 
-def warm_up(request: Job) -> None:
+def warm_up(job: Job) -> None:
     """Pay the costs of a first compilation once, before forking."""
-    IMPORTERS[request["program"]["kind"]].warm_up()
+    if job["program"]["kind"] in WARM_UPS:
+        WARM_UPS[job["program"]["kind"]]()
     # A child cannot use a device that its parent has touched, so whatever runs here runs on the CPU.
-    name = "cpu" if request["installation"]["gpu"] else request["target"]
-    target, adapter = targets.make(name, request), FRONTENDS[request["frontend"]]
-    adapter.load()
-    targets.TARGETS[name].prepare(request, target)
+    name = "cpu" if job["installation"]["gpu"] else job["target"]
+    place, target, frontend = targets.TARGETS[name], targets.make(name, job), frontends.load(job["frontend"])
+    place.prepare(job, target)
     simulator.hide_device()
     value = onnx.helper.make_tensor_value_info
     graph = onnx.helper.make_graph(
@@ -53,19 +55,18 @@ def warm_up(request: Job) -> None:
         [value("y", onnx.TensorProto.FLOAT, [11, 13])],
     )
     model = onnx.helper.make_model(graph, ir_version=3, opset_imports=[onnx.helper.make_opsetid("", 7)])
-    inputs = {"x": arrays.ones((11, 13))}
+    inputs = {"x": np.ones((11, 13), "float32")}
     # Leaving this block makes Python forget which warnings it has shown, so each cell shows its own.
     with warnings.catch_warnings():
-        compiled = adapter.compile_module(adapter.import_onnx(model, inputs), target)
-        targets.TARGETS[name].finish_compiling(adapter.library(compiled), target)
+        compiled = frontend.compile_module(frontend.import_onnx(model, inputs), target)
+        place.finish_compiling(frontend.library(compiled), target)
         if name == "cpu":
-            adapter.run(compiled, inputs, targets.TARGETS[name].make_device())
+            frontend.run(compiled, inputs, place.make_device())
 
 
 def _carry_out(job: Job, stages: Stages, built: Observation) -> Observation:
     """`built` receives what is known of the compiled code, which holds even if the run fails."""
-    program, frontend = job["program"], FRONTENDS[job["frontend"]]
-    frontend.load()
+    program, frontend = job["program"], frontends.load(job["frontend"])
     linking.do_without_compiler()
     sys.modules["casekit"] = casekit
     if job["timed"]:
@@ -75,11 +76,13 @@ def _carry_out(job: Job, stages: Stages, built: Observation) -> Observation:
     place.prepare(job, target)
     poison.start()
     inputs = arrays.decode_inputs(program["inputs"])
-    loaded = IMPORTERS[program["kind"]].load(job, inputs, stages)
+    loaded = IMPORTERS[program["kind"]](job, inputs, stages)
     if loaded.whole:
         return loaded.whole()
     if loaded.run:
-        device = targets.device(job["target"], installation)
+        if not place.can_run(installation):
+            raise Unavailable(_NEEDS_DEVICE)
+        device = place.make_device()
         stages.enter("run")
         return _finish(job, loaded, [functools.partial(loaded.run, target, device)], stages, {})
     _stop_if_asked(job, "import")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import tempfile
+from pathlib import Path
 
 from . import names, sandbox
 from .child import Child
@@ -18,21 +19,18 @@ def answer(with_entries: bool, scratch: str, network: str, private: tuple[int, i
     if not with_entries:
         return {"listing": {"sources": names.sources_digest(), "entries": {}}}
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        path = os.path.join(folder, "names.json")
+        path = Path(folder, "names.json")
 
         def work() -> None:
             sandbox.confine_cell(os.path.join(folder, "home"), network == "seccomp")
-            listing = {"sources": names.sources_digest(), "entries": names.entries()}
-            with open(path, "w") as file:
-                json.dump(listing, file)
+            path.write_text(json.dumps({"sources": names.sources_digest(), "entries": names.entries()}))
 
         child = Child(work, private)
         try:
             ending = child.watch(_LIMITS)
         finally:
             output = child.end()
-        if ending != {"ending": "exit", "exit_code": 0} or not os.path.exists(path):
+        if ending != {"ending": "exit", "exit_code": 0} or not path.exists():
             how = " ".join(map(str, (ending or {}).values()))
             return {"failure": f"Importing its modules ended with: {how}. {output['stderr'][-400:]}".strip()}
-        with open(path) as file:
-            return {"listing": json.load(file)}
+        return {"listing": json.loads(path.read_text())}

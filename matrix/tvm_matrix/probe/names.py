@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator
 
 from .missing_packages import Placeholder, import_with_placeholders
-from .programs import is_program, outline
+from .runnable_modules import is_program, outline
 
 PACKAGES = ("tvm", "tvm_ffi")
 # Namespaces such as T.cuda.wgmma are objects inside objects. Deeper ones are data.

@@ -1,12 +1,14 @@
-"""Measures and ends the processes of a cell, through /proc."""
+"""Measures and ends the processes of a cell through /proc, and asks questions in a fork."""
 
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import re
 import signal
 import time
+from typing import Any, Callable
 
 from .stopwatch import read_proc
 
@@ -31,7 +33,7 @@ def private_bytes(pids: list[int]) -> int:
     return _PAGE_BYTES * sum(int(pages[1]) - int(pages[2]) for pages in counts if pages)
 
 
-class MemoryGauge:
+class MemoryLimit:
     """Measures what a family of processes uses, with a page that they share counted once."""
 
     def __init__(self, limit: int) -> None:
@@ -39,7 +41,7 @@ class MemoryGauge:
         self._counted_again = 0
         self._valid_until = 0.0
 
-    def past_limit(self, pids: list[int]) -> bool:
+    def is_passed(self, pids: list[int]) -> bool:
         total, started = private_bytes(pids), time.monotonic()
         if total <= self._limit or len(pids) < 2:
             return total > self._limit
@@ -76,3 +78,19 @@ def end_descendants() -> None:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
             os.waitpid(-1, 0)
+
+
+def answer_of_fork(ask: Callable[[], object]) -> Any:
+    """Returns what `ask` gives in a fork, as JSON carries it, or None if it fails. We stay unchanged."""
+    reading, writing = os.pipe()
+    child = os.fork()
+    if child == 0:
+        try:
+            os.write(writing, json.dumps(ask()).encode())
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with os.fdopen(reading) as stream:
+        answer = json.loads(stream.read() or "null")
+    os.waitpid(child, 0)
+    return answer

@@ -107,13 +107,10 @@ class Request(TypedDict):
     timed: Timed | None
 
 
-class Card(TypedDict):
+class CudaSupport(TypedDict):
     gpu: str | None
     gpu_arch: str | None
     driver: str | None
-
-
-class CudaSupport(Card):
     gpu_unusable: str | None
     cuda_missing: str | None
     cuda_compiler: str | None
@@ -140,7 +137,6 @@ class Job(Request):
     """A request, with what the probe knows of where it runs."""
 
     installation: Installation
-    network: str
 
 
 class Raised(TypedDict):

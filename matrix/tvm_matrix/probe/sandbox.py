@@ -13,6 +13,9 @@ import signal
 import socket
 import struct
 import tempfile
+from pathlib import Path
+
+from .processes import answer_of_fork
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -39,7 +42,8 @@ def enter(scratch: str) -> str:
     _prctl(_PR_SET_CHILD_SUBREAPER, 1)
     if [name for _, name in socket.if_nameindex()] == ["lo"]:
         return "loopback only"
-    return "namespace" if _leave_network() else "seccomp"
+    # A fork tries first, since some systems allow a user namespace but nothing inside, and no way back out.
+    return _enter_namespace() if answer_of_fork(_enter_namespace) else "seccomp"
 
 
 def move_home(folder: str) -> None:
@@ -55,36 +59,22 @@ def confine_cell(folder: str, deny_sockets: bool) -> None:
     with contextlib.suppress(ValueError):  # the limit is lower already
         resource.setrlimit(resource.RLIMIT_FSIZE, (_MAX_FILE_BYTES, _MAX_FILE_BYTES))
     with contextlib.suppress(OSError):
-        _write("/proc/self/oom_score_adj", "1000")
+        Path("/proc/self/oom_score_adj").write_text("1000")
     move_home(folder)
     if deny_sockets:
         _deny_internet_sockets()
 
 
-def _leave_network() -> bool:
-    # Some systems allow a user namespace but nothing inside it, and there is no way back out.
-    rehearsal = os.fork()
-    if rehearsal == 0:
-        try:
-            _unshare_network()
-            os._exit(0)
-        finally:
-            os._exit(1)
-    if os.waitpid(rehearsal, 0)[1]:
-        return False
-    _unshare_network()
-    return True
-
-
-def _unshare_network() -> None:
+def _enter_namespace() -> str:
     user, group = os.getuid(), os.getgid()
     if _libc.unshare(_CLONE_NEWNET):
         _check(_libc.unshare(_CLONE_NEWUSER | _CLONE_NEWNET))
-        _write("/proc/self/setgroups", "deny")
-        _write("/proc/self/uid_map", f"{user} {user} 1")
-        _write("/proc/self/gid_map", f"{group} {group} 1")
+        Path("/proc/self/setgroups").write_text("deny")
+        Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
+        Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
     with socket.socket() as handle:
         fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+    return "namespace"
 
 
 def _deny_internet_sockets() -> None:
@@ -113,8 +103,3 @@ def _prctl(option: int, first: int, second: int = 0) -> int:
 def _check(status: int) -> None:
     if status:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-
-
-def _write(path: str, text: str) -> None:
-    with open(path, "w") as file:
-        file.write(text)

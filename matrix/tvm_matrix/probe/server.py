@@ -33,7 +33,7 @@ def serve(requests: BinaryIO, scratch: str, simulator: dict[str, str]) -> None:
         # Late, because a namespace can only be entered before numpy and TVM start their threads.
         from . import describe, execute, listing, sharing, supervise
 
-        installation = describe.installation(network)
+        installation = describe.installation(network, scratch)
     except BaseException as error:
         reply({"failure": traceback.format_exc(), "lacks_driver": libraries.lacks_driver(error)})
         return
@@ -57,7 +57,7 @@ def serve(requests: BinaryIO, scratch: str, simulator: dict[str, str]) -> None:
             except BadMessage as error:
                 reply({"failure": str(error)})
                 continue
-            request.update({"installation": installation, "network": network})
+            request["installation"] = installation
             work = (request["frontend"], request["target"], request["program"]["kind"])
             if request["warm"] and work not in warmed:
                 warmed.add(work)

@@ -32,24 +32,23 @@ class SharedChild:
         self._folder = os.path.join(scratch, "shared")
         self._cells = 0
 
-    def observe(self, request: Job) -> Observation:
+    def observe(self, job: Job) -> Observation:
         if not poison.can_empty_pools():
             return _NO_ANSWER
-        child, line = self._running or self._start(request)
+        child, line = self._running or self._start(job)
         self._cells += 1
         result: Observation | None = None
         with contextlib.suppress(ConnectionError, EOFError):
-            line.send(request)
-            if child.watch(request["limits"], (line.fileno(),)) is None:
+            line.send(job)
+            if child.watch(job["limits"], (line.fileno(),)) is None:
                 result = line.recv()
         output = child.take_output()
-        result = result and simulator.Reports(request, self._folder).added_to(result)
+        result = result and simulator.Reports(job, self._folder).added_to(result)
         if result is None or self._cells == _CELLS_PER_CHILD:
             self.end()
         if result is None or result["ending"] != "returned":
             return _NO_ANSWER
-        home = os.path.join(self._folder, "case")
-        return supervise.scrubbed({**result, **output}, home, self._scratch)
+        return supervise.scrubbed({**result, **output}, self._folder, self._scratch)
 
     def end(self) -> None:
         if self._running:
@@ -58,17 +57,17 @@ class SharedChild:
             line.close()
             shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _start(self, request: Job) -> tuple[Child, Connection]:
+    def _start(self, job: Job) -> tuple[Child, Connection]:
         ours, theirs = multiprocessing.Pipe()
-        home, deny_sockets = os.path.join(self._folder, "case"), request["network"] == "seccomp"
+        deny_sockets = job["installation"]["network"] == "seccomp"
         with theirs:
-            child = Child(lambda: _serve(theirs, home, deny_sockets), (*self._private, ours.fileno()))
+            child = Child(lambda: _serve(theirs, self._folder, deny_sockets), (*self._private, ours.fileno()))
         self._running, self._cells = (child, ours), 0
         return self._running
 
 
-def _serve(line: Connection, home: str, deny_sockets: bool) -> None:
-    sandbox.confine_cell(home, deny_sockets)
+def _serve(line: Connection, folder: str, deny_sockets: bool) -> None:
+    sandbox.confine_cell(os.path.join(folder, "case"), deny_sockets)
     # A kernel that never writes its output must not find the right answer left there by another cell.
     if not poison.start():
         return
@@ -79,7 +78,7 @@ def _serve(line: Connection, home: str, deny_sockets: bool) -> None:
         if simulator.holds_memory():
             return
         job, stages = line.recv(), Stages(bytearray(SHARED_BYTES))
-        simulator.Reports(job, os.path.dirname(home)).begin()
+        simulator.Reports(job, folder).begin()
         result = execute.execute(job, stages)
         flush_output()
         line.send({**stages.reached(), **result})

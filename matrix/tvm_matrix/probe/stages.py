@@ -36,7 +36,7 @@ class Stages:
         """Returns the fields of an observation that can be told even after a crash."""
         return {
             "stage": self.current,
-            "untried": self.offered(),
+            "untried": [remedy for index, remedy in enumerate(REMEDIES, 1) if self._shared[index]],
             "draw": self.draw,
             "in_reference": bool(self._shared[-2]),
         }
@@ -64,19 +64,12 @@ class Stages:
     def offer(self, remedy: str) -> None:
         self._shared[1 + REMEDIES.index(remedy)] = 1
 
-    def offered(self) -> list[str]:
-        return [remedy for index, remedy in enumerate(REMEDIES, 1) if self._shared[index]]
-
     def seconds(self) -> dict[str, float]:
         ends = [start for _, start in self._starts[1:]] + [time.monotonic()]
         spent: dict[str, float] = {}
         for (stage, start), end in zip(self._starts, ends):
             spent[stage] = round(spent.get(stage, 0) + end - start, 4)
         return spent
-
-
-def _text_of(error: BaseException) -> str:
-    return " ".join(part for part in error.args if isinstance(part, str))
 
 
 class NoVerdict(Exception):
@@ -96,7 +89,8 @@ class NoVerdict(Exception):
         if isinstance(error, NoVerdict):
             return error
         latest = NoVerdict._latest
-        return latest if latest is not None and latest.args and str(latest) in _text_of(error) else None
+        text = " ".join(part for part in error.args if isinstance(part, str))
+        return latest if latest is not None and latest.args and str(latest) in text else None
 
 
 class Absent(NoVerdict):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import platform
 import re
 import resource
 import statistics
@@ -78,18 +77,9 @@ def set_allocator(option: int, value: int) -> bool:
     return bool(mallopt and mallopt(option, value))
 
 
-def processor() -> str:
-    return cpu_info("model name") or platform.machine()
-
-
 def cpu_info(field: str) -> str:
     found = re.search(rf"^{field}\s*: *(.*)", read_proc("/proc/cpuinfo"), re.MULTILINE)
     return found.group(1) if found else ""
-
-
-def boot() -> str:
-    """Returns the boot's id, which is the same in every container of a running machine."""
-    return read_proc("/proc/sys/kernel/random/boot_id").strip()
 
 
 def _waits() -> tuple[int, float]:

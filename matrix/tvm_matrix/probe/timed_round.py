@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import functools
 import os
+import platform
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable
 
@@ -34,16 +35,30 @@ def timed_round(job: Job, timed: Timed, stages: Stages) -> Observation:
     seen: Observation = {"ending": "returned"}
     inputs = arrays.decode_inputs(job["program"]["inputs"])
     memory = stopwatch.MemoryGauge()
-    loaded = IMPORTERS[job["program"]["kind"]].load(job, inputs, stages)
-    if loaded.whole:
-        pipelines = _measure_whole(loaded.whole, memory, clock, seen)
+    loaded = IMPORTERS[job["program"]["kind"]](job, inputs, stages)
+    whole, compile_s = loaded.whole, None
+    if whole:
+        pipelines: dict[str, Any] = {"default": {"how": "the whole script"}}
+        stopwatch.keep_freed_memory()
+        latency_ms = stopwatch.seconds_of(lambda: seen.update(whole()), clock) * 1000
     else:
-        pipelines = _measure(job, timed, loaded, inputs, memory, target, clock, stages, seen)
+        pipelines, call = _ready_to_run(job, timed, loaded, inputs, target, stages)
+        compile_s = None if loaded.run else stopwatch.cpu_seconds() - stages.cpu_at["import"]
+        stages.enter("run")
+        measure = functools.partial(_warm_up_and_time, job, call, loaded.output_count, clock)
+        # Each thread has a pool of its own, and that of this one may have started with a single worker.
+        in_this_thread = timed["threads"] == 1
+        measured = measure() if in_this_thread else ThreadPoolExecutor(1).submit(measure).result()
+        seen["outputs"], latency_ms = measured
+    metrics = {"latency_ms": latency_ms, "compile_s": compile_s, "peak_mib": memory.peak_mib()}
+    pipelines[timed["pipeline"]]["rounds"] = [metrics]
     if seen["ending"] == "returned":
+        processor = stopwatch.cpu_info("model name") or platform.machine()
         seen["timing"] = {
-            "machine": stopwatch.boot(),
-            "processor": stopwatch.processor() if on_cpu else job["installation"]["gpu"],
-            "compiled_for": cpu if on_cpu and not loaded.whole else "",
+            # The boot's id is the same in every container of a running machine.
+            "machine": stopwatch.read_proc("/proc/sys/kernel/random/boot_id").strip(),
+            "processor": processor if on_cpu else job["installation"]["gpu"],
+            "compiled_for": cpu if on_cpu and not whole else "",
             "on_card": not on_cpu,
             "clock": clock,
             "pipelines": pipelines,
@@ -51,67 +66,37 @@ def timed_round(job: Job, timed: Timed, stages: Stages) -> Observation:
     return seen
 
 
-def _measure_whole(
-    run: Callable[[], Observation], memory: stopwatch.MemoryGauge, clock: str, seen: Observation
-) -> dict[str, Any]:
-    stopwatch.keep_freed_memory()
-    whole = stopwatch.seconds_of(lambda: seen.update(run()), clock)
-    return {"default": {"how": "the whole script", "rounds": [_round(whole * 1000, None, memory)]}}
-
-
-def _measure(
-    job: Job,
-    timed: Timed,
-    loaded: Loaded,
-    inputs: dict[str, Any],
-    memory: stopwatch.MemoryGauge,
-    target: Any,
-    clock: str,
-    stages: Stages,
-    seen: Observation,
-) -> dict[str, Any]:
-    """Returns each pipeline that there is for the program, with a round for the one that was asked for."""
-    program, frontend, place = job["program"], FRONTENDS[job["frontend"]], targets.TARGETS[job["target"]]
-    compile_s = None
+def _ready_to_run(
+    job: Job, timed: Timed, loaded: Loaded, inputs: dict[str, Any], target: Any, stages: Stages
+) -> tuple[dict[str, Any], Callable[[], Any]]:
+    """Returns each pipeline that there is for the program, and a call that runs the one asked for."""
+    frontend, place = FRONTENDS[job["frontend"]], targets.TARGETS[job["target"]]
     if loaded.run:
-        pipelines: dict[str, Any] = {"default": {"how": "the case's own run()"}}
-        call: Callable[[], Any] = functools.partial(loaded.run, target, place.make_device())
-    else:
-        pipelines, compile_module = {"default": {"how": frontend.pipeline()}}, frontend.compile_module
-        if frontend is relax and job["target"] == "cpu":
-            pipelines["recommended"] = {"how": relax.recommended_pipeline()}
-            if timed["pipeline"] == "recommended":
-                compile_module = relax.compile_as_recommended
-        with tuning.tuned(program, stages):
-            stages.enter("compile")
-            compiled = compile_module(remedies.before_compiling(job, loaded.module, stages), target)
-        place.finish_compiling(frontend.library(compiled), target)
-        # LLVM makes machine code only when a function is first asked for.
-        call = frontend.bind(compiled, inputs, place.make_device())
-        compile_s = stopwatch.cpu_seconds() - stages.cpu_at["import"]
-    stages.enter("run")
-
-    def warm_up_and_time() -> float:
-        seen["outputs"] = arrays.encode_outputs(call(), loaded.output_count)
-        work = call if job["target"] == "cpu" else _then_waiting(call, place.make_device())
-        return stopwatch.latency_ms(work, clock)
-
-    if timed["threads"] == 1:
-        latency = warm_up_and_time()
-    else:
-        # Each thread has a pool of its own, and that of this one may have started with a single worker.
-        latency = ThreadPoolExecutor(1).submit(warm_up_and_time).result()
-    pipelines[timed["pipeline"]]["rounds"] = [_round(latency, compile_s, memory)]
-    return pipelines
+        call = functools.partial(loaded.run, target, place.make_device())
+        return {"default": {"how": "the case's own run()"}}, call
+    pipelines, compile_module = {"default": {"how": frontend.pipeline()}}, frontend.compile_module
+    if frontend is relax and job["target"] == "cpu":
+        pipelines["recommended"] = {"how": relax.recommended_pipeline()}
+        if timed["pipeline"] == "recommended":
+            compile_module = relax.compile_as_recommended
+    with tuning.tuned(job["program"], stages):
+        stages.enter("compile")
+        compiled = compile_module(remedies.before_compiling(job, loaded.module, stages), target)
+    place.finish_compiling(frontend.library(compiled), target)
+    # Binding counts as compiling, because LLVM makes machine code only when a function is first asked for.
+    return pipelines, frontend.bind(compiled, inputs, place.make_device())
 
 
-def _round(latency_ms: float, compile_s: float | None, memory: stopwatch.MemoryGauge) -> dict[str, Any]:
-    return {"latency_ms": latency_ms, "compile_s": compile_s, "peak_mib": memory.peak_mib()}
-
-
-def _then_waiting(call: Callable[[], Any], device: Any) -> Callable[[], object]:
-    """A call returns as soon as a card has been given its work."""
-    return lambda: (call(), device.sync())
+def _warm_up_and_time(
+    job: Job, call: Callable[[], Any], output_count: int | None, clock: str
+) -> tuple[list[Any], float]:
+    """Returns the outputs of a first run, and the latency of the later ones."""
+    outputs = arrays.encode_outputs(call(), output_count)
+    if job["target"] == "cpu":
+        return outputs, stopwatch.latency_ms(call, clock)
+    # A call returns as soon as a card has been given its work.
+    device = targets.TARGETS[job["target"]].make_device()
+    return outputs, stopwatch.latency_ms(lambda: (call(), device.sync()), clock)
 
 
 def _llvm_name(cpu: str) -> str:

@@ -8,6 +8,7 @@ import functools
 import importlib
 import importlib.util
 import inspect
+from pathlib import Path
 from typing import Any, Iterator, cast
 
 import tvm
@@ -36,8 +37,7 @@ def tuned(asked: Program, stages: Stages) -> Iterator[None]:
         raise Unavailable("Tuning needs xgboost. Install it into this build's Python.")
     linking.require_compiler("Tuning")
     stages.enter("tune")
-    with open("model.onnx", "wb") as file:
-        file.write(base64.b64decode(program["model"]))
+    Path("model.onnx").write_bytes(base64.b64decode(program["model"]))
     importlib.import_module("tvm.driver.tvmc.autotuner")
     _stay_on_loopback()
     plans = _bound_the_tuner(tuning["plan_size"])

@@ -12,7 +12,7 @@ from tvm_matrix.names.shipped import releases
 from tvm_matrix.runner.probe_client import Listing, probe_files
 from tvm_matrix.store.cache import Cache
 
-_LISTER = ("names.py", "programs.py", "missing_packages.py")
+_LISTER = ("names.py", "runnable_modules.py", "missing_packages.py")
 
 
 def inventory_key(build: Build, install: str, ask: Callable[[bool], Listing], say: Say) -> str | None:

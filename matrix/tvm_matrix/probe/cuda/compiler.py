@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import glob
 import importlib
 import importlib.util
 import inspect
@@ -13,6 +12,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+from pathlib import Path
 from typing import Any, Iterator, NamedTuple
 
 from ..stages import Unavailable
@@ -82,9 +82,7 @@ def _nvcc_watched() -> Iterator[tuple[list[str], list[bytes]]]:
     ptx: list[bytes] = []
     with tempfile.TemporaryDirectory() as folder:
         yield ["--keep", "--keep-dir", folder], ptx
-        for path in glob.glob(os.path.join(glob.escape(folder), "*.ptx")):
-            with open(path, "rb") as file:
-                ptx.append(file.read())
+        ptx.extend(path.read_bytes() for path in Path(folder).glob("*.ptx"))
 
 
 @contextlib.contextmanager

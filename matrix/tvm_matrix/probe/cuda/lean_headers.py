@@ -6,7 +6,7 @@ that have no body make a kernel that does use them fail, and it is then compiled
 
 from __future__ import annotations
 
-import os
+from pathlib import Path
 
 HEADERS = {
     "cstdint": """
@@ -40,7 +40,7 @@ HEADERS = {
 
 
 def write(folder: str) -> None:
-    os.makedirs(os.path.join(folder, "cuda", "std"))
+    place = Path(folder, "cuda", "std")
+    place.mkdir(parents=True)
     for name, body in HEADERS.items():
-        with open(os.path.join(folder, "cuda", "std", name), "w") as file:
-            file.write("#pragma once\nnamespace cuda { namespace std {" + body + "} }\n")
+        (place / name).write_text("#pragma once\nnamespace cuda { namespace std {" + body + "} }\n")

@@ -7,6 +7,7 @@ import ctypes
 import glob
 import os
 import sys
+from pathlib import Path
 
 from . import kernels, simulator
 
@@ -47,8 +48,7 @@ def _toolkit_of_wheels() -> str | None:
 def _load_simulator(folder: str, simulator_files: dict[str, str]) -> None:
     os.mkdir(folder)
     for name, content in simulator_files.items():
-        with open(os.path.join(folder, name), "wb") as file:
-            file.write(base64.b64decode(content))
+        Path(folder, name).write_bytes(base64.b64decode(content))
     # For the programs that a case starts.
     os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, [folder, os.environ.get("LD_LIBRARY_PATH")]))
     # torch needs functions that the simulator lacks. So NVIDIA's library answers to the name, as the first

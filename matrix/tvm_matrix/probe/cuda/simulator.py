@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import glob
 import json
 import os
 import shutil
+from pathlib import Path
 from typing import Any, Callable
 
 from ..protocol import Job, Limits, Observation, Simulation
@@ -23,7 +23,6 @@ _FIRST_RUN = "first-run"
 
 class _State:
     driver: Any = None
-    files: tuple[str, ...] = ()
     # Why the libraries could not be loaded.
     failure: str | None = None
 
@@ -36,17 +35,13 @@ def load(paths: list[str]) -> None:
         _State.failure = f"The simulator is for x86-64 Linux with glibc, and does not load here: {error}"
         return
     driver.tvm_matrix_sim_report.restype = ctypes.c_char_p
-    _State.driver, _State.files = driver, tuple(paths)
+    _State.driver = driver
     # Only a CUDA cell is shown the device.
     hide_device()
 
 
 def is_loaded() -> bool:
     return _State.driver is not None
-
-
-def loaded_files() -> tuple[str, ...]:
-    return _State.files
 
 
 def why_not_loaded() -> str:
@@ -81,7 +76,7 @@ class Reports:
 
     def __init__(self, job: Job, cell_folder: str) -> None:
         self._simulated, self._limits = job["target"] == TARGET, job["limits"]
-        self._folder = os.path.join(cell_folder, "simulator")
+        self._folder = Path(cell_folder, "simulator")
 
     def begin(self) -> None:
         """Point the simulator at this cell's folder. The cell's own process must call this."""
@@ -89,7 +84,7 @@ class Reports:
             return
         # An earlier cell may have run in this process.
         shutil.rmtree(self._folder, ignore_errors=True)
-        os.mkdir(self._folder)
+        self._folder.mkdir()
         _set("REPORTS", self._folder)
         _set("APPROXIMATE", 0)
         _set("SECONDS", self._limits["seconds"] * _BUDGET)
@@ -104,11 +99,9 @@ class Reports:
         if not self._simulated:
             return seen
         if seen["ending"] != "returned":
-            # What went wrong, went wrong in a repeat.
-            with contextlib.suppress(OSError, ValueError), open(
-                os.path.join(self._folder, _FIRST_RUN)
-            ) as file:
-                seen = json.load(file)
+            # If the first run's observation was saved, only a nudged repeat went wrong.
+            with contextlib.suppress(OSError, ValueError):
+                seen = json.loads((self._folder / _FIRST_RUN).read_text())
         reports = self._read()
         fields = ("category", "kind", "kernel", "message")
         simulation: Simulation = {
@@ -126,9 +119,9 @@ class Reports:
 
     def _read(self) -> list[Any]:
         reports = []
-        for path in sorted(glob.glob(os.path.join(glob.escape(self._folder), "*.json"))):
-            with contextlib.suppress(OSError, ValueError), open(path) as file:
-                reports.append(json.load(file))
+        for path in sorted(self._folder.glob("*.json")):
+            with contextlib.suppress(OSError, ValueError):
+                reports.append(json.loads(path.read_text()))
         return reports
 
 
@@ -139,8 +132,7 @@ def nudged_runs(first: Observation, run: Callable[[], list[Any]], limits: Limits
     if not approximate or report["cpu_seconds"] > limits["seconds"] * _WORTH_REPEATING:
         return {}
     # The repeats must not change the report, and may crash.
-    with open(os.path.join(os.environ.pop(_PREFIX + "REPORTS"), _FIRST_RUN), "w") as file:
-        file.write(json.dumps(first))
+    Path(os.environ.pop(_PREFIX + "REPORTS"), _FIRST_RUN).write_text(json.dumps(first))
     nudged = []
     for direction in (1, -1):
         _set("APPROXIMATE", direction)

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from ..protocol import CudaSupport
 from . import simulator
-from .card import NO_CARD, Found, first_card
+from .card import Card, first_card
 from .compiler import Compiler, find_compiler
 
 
 def examine() -> CudaSupport:
-    missing = whats_missing(False)
+    missing = whats_missing(has_gpu=False)
     compiler = None if missing else find_compiler()
     card = None if simulator.is_loaded() else first_card()
     obstacle = _obstacle(card, compiler) if card and compiler else None
+    usable = None if obstacle else card
     return {
-        **(card.as_card() if card and not obstacle else NO_CARD),
+        "gpu": usable.name if usable else None,
+        "gpu_arch": usable.architecture if usable else None,
+        "driver": usable.driver if usable else None,
         "gpu_unusable": obstacle,
         "cuda_missing": missing,
         "cuda_compiler": str(compiler) if compiler else None,
@@ -37,11 +40,11 @@ def whats_missing(has_gpu: bool) -> str | None:
     return None
 
 
-def _obstacle(card: Found, compiler: Compiler) -> str | None:
+def _obstacle(card: Card, compiler: Compiler) -> str | None:
     """Says why the build cannot use the card."""
     if card.cuda_major < compiler.version[0]:
         needed = f"CUDA {compiler.version[0]}"
         return f"The driver is {card.driver}, and this build's {compiler} needs one for {needed} or later."
     if not compiler.supports(card.architecture):
         return f"The {card.name} is {card.architecture}, which this build's {compiler} cannot compile for."
-    return whats_missing(True)
+    return whats_missing(has_gpu=True)

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
+import importlib.util
 from typing import Any, Callable
 
+from ..stages import Absent
 from ..typing37 import Protocol
 from . import relax, relay
 
 
 class Frontend(Protocol):
-    def available(self) -> bool: ...
-
-    def load(self) -> None:
-        """Import the frontend. Raises Absent."""
-
     def pipeline(self) -> str:
         """Says in words how the frontend compiles and runs."""
 
@@ -36,3 +33,15 @@ class Frontend(Protocol):
 
 
 FRONTENDS: dict[str, Frontend] = {"relay": relay, "relax": relax}
+
+
+def is_available(name: str) -> bool:
+    return importlib.util.find_spec(f"tvm.{name}") is not None
+
+
+def load(name: str) -> Frontend:
+    """Imports the frontend's package of TVM, and returns our module for it. Raises Absent."""
+    if not is_available(name):
+        raise Absent(f"This release has no {name.title()}.")
+    importlib.import_module(f"tvm.{name}")
+    return FRONTENDS[name]

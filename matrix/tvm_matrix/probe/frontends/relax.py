@@ -3,23 +3,11 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 from typing import Any, Callable
 
 import tvm
 
 from ..arrays import to_tvm
-from ..stages import Absent
-
-
-def available() -> bool:
-    return importlib.util.find_spec("tvm.relax") is not None
-
-
-def load() -> None:
-    if not available():
-        raise Absent("This release has no Relax.")
-    importlib.import_module("tvm.relax")
 
 
 def pipeline() -> str:

@@ -10,7 +10,7 @@ from typing import Any, Callable, Iterator, NamedTuple
 import tvm
 
 from ..arrays import to_tvm
-from ..stages import Absent, NoVerdict
+from ..stages import NoVerdict
 
 
 class Imported(NamedTuple):
@@ -26,16 +26,6 @@ class Compiled(NamedTuple):
     main: Any
     imported: Imported
     on_vm: bool
-
-
-def available() -> bool:
-    return importlib.util.find_spec("tvm.relay") is not None
-
-
-def load() -> None:
-    if not available():
-        raise Absent("This release has no Relay.")
-    importlib.import_module("tvm.relay")
 
 
 def pipeline() -> str:

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 from ..protocol import Job
 from ..stages import Stages
-from ..typing37 import Protocol
 from . import onnx_model, python_source, saved_file, script, torch_module
 from .loaded import Loaded
 
-
-class Importer(Protocol):
-    def warm_up(self) -> None:
-        """Pay, before forking, what its first use would cost each cell."""
-
-    def load(self, job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
-        """Take the program into TVM."""
-
-
-IMPORTERS: dict[str, Importer] = {
-    "onnx": onnx_model,
-    "python": python_source,
-    "torch": torch_module,
-    "script": script,
-    "saved": saved_file,
+# Each function takes its kind of program into TVM.
+IMPORTERS: dict[str, Callable[[Job, dict[str, Any], Stages], Loaded]] = {
+    "onnx": onnx_model.load,
+    "python": python_source.load,
+    "torch": torch_module.load,
+    "script": script.load,
+    "saved": saved_file.load,
 }
+# These pay, before forking, what the first use of an importer would cost each cell.
+WARM_UPS = {"python": python_source.warm_up, "torch": torch_module.warm_up}

@@ -14,10 +14,6 @@ from ..stages import OldPackage, Stages
 from .loaded import Loaded
 
 
-def warm_up() -> None:
-    pass
-
-
 def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     model = _parse_model(cast(OnnxProgram, job["program"]))
     output_count = len(model.graph.output)

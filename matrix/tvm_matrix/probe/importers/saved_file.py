@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import base64
 import importlib
-import os
+from pathlib import Path
 from typing import Any, Callable, cast
 
+import numpy as np
 import tvm
 
-from .. import arrays, linking, targets
+from .. import arrays, frontends, linking, targets
 from ..frontends import FRONTENDS, relay
 from ..protocol import Job, SavedProgram
 from ..stages import Absent, Stages
@@ -17,42 +18,34 @@ from . import onnx_model
 from .loaded import Loaded
 
 
-def warm_up() -> None:
-    pass
-
-
 def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     saved = cast(SavedProgram, job["program"])["saved"]
     write, read = _FORMS[saved["form"]]
-    path = os.path.abspath(saved["name"])
+    path = Path(saved["name"]).absolute()
     if saved["content"] is None:
         loaded = write(job, inputs, stages, path)
-        with open(path, "rb") as written:
-            stages.items["file"] = base64.b64encode(written.read()).decode()
+        stages.items["file"] = base64.b64encode(path.read_bytes()).decode()
         return loaded
-    with open(path, "wb") as file:
-        file.write(base64.b64decode(saved["content"]))
+    path.write_bytes(base64.b64decode(saved["content"]))
     stages.enter("import")
     return read(saved["frontend"] or job["frontend"], inputs, path)
 
 
-def _write_library(job: Job, inputs: dict[str, Any], stages: Stages, path: str) -> Loaded:
+def _write_library(job: Job, inputs: dict[str, Any], stages: Stages, path: Path) -> Loaded:
     linking.require_compiler("Exporting a library")
     frontend, imported = FRONTENDS[job["frontend"]], onnx_model.load(job, inputs, stages).module
     stages.enter("compile")
     compiled = frontend.compile_module(imported, targets.make(job["target"], job))
-    (compiled.artifact if job["frontend"] == "relay" else compiled).export_library(path)
+    (compiled.artifact if job["frontend"] == "relay" else compiled).export_library(str(path))
     return Loaded(run=lambda target, device: frontend.run(compiled, inputs, device))
 
 
-def _read_library(frontend: str, inputs: dict[str, Any], path: str) -> Loaded:
-    library = tvm.runtime.load_module(path)
+def _read_library(frontend: str, inputs: dict[str, Any], path: Path) -> Loaded:
+    library = tvm.runtime.load_module(str(path))
 
     def run(target: Any, device: Any) -> Any:
         if frontend == "relax":
-            if not FRONTENDS["relax"].available():
-                raise Absent("This release has no Relax.")
-            return FRONTENDS["relax"].run(library, inputs, device)
+            return frontends.load("relax").run(library, inputs, device)
         # By the library's own functions, which need none of Relay's Python.
         executor = library["default"](device)
         for name, value in inputs.items():
@@ -63,31 +56,31 @@ def _read_library(frontend: str, inputs: dict[str, Any], path: str) -> Loaded:
     return Loaded(run=run)
 
 
-def _write_json(job: Job, inputs: dict[str, Any], stages: Stages, path: str) -> Loaded:
+def _write_json(job: Job, inputs: dict[str, Any], stages: Stages, path: Path) -> Loaded:
     loaded = onnx_model.load(job, inputs, stages)
-    _write_text_file(path, tvm.ir.save_json(_ir_of(loaded, job["frontend"])))
+    path.write_text(tvm.ir.save_json(_ir_of(loaded, job["frontend"])), "utf-8")
     return loaded
 
 
-def _read_json(frontend: str, inputs: dict[str, Any], path: str) -> Loaded:
-    return _program(frontend, tvm.ir.load_json(_read_text_file(path)))
+def _read_json(frontend: str, inputs: dict[str, Any], path: Path) -> Loaded:
+    return _program(frontend, tvm.ir.load_json(path.read_text("utf-8")))
 
 
-def _write_text(job: Job, inputs: dict[str, Any], stages: Stages, path: str) -> Loaded:
+def _write_text(job: Job, inputs: dict[str, Any], stages: Stages, path: Path) -> Loaded:
     loaded = onnx_model.load(job, inputs, stages)
     module = _ir_of(loaded, job["frontend"])
-    _write_text_file(path, module.astext() if job["frontend"] == "relay" else module.script())
+    path.write_text(module.astext() if job["frontend"] == "relay" else module.script(), "utf-8")
     return loaded
 
 
-def _read_text(frontend: str, inputs: dict[str, Any], path: str) -> Loaded:
+def _read_text(frontend: str, inputs: dict[str, Any], path: Path) -> Loaded:
     if frontend == "relax":
         return _program(frontend, _from_script(path))
     parser = tvm.relay if hasattr(tvm.relay, "parse") else importlib.import_module("tvm.parser")
-    return _program(frontend, parser.parse(_read_text_file(path)))
+    return _program(frontend, parser.parse(path.read_text("utf-8")))
 
 
-def _write_kernel(job: Job, inputs: dict[str, Any], stages: Stages, path: str) -> Loaded:
+def _write_kernel(job: Job, inputs: dict[str, Any], stages: Stages, path: Path) -> Loaded:
     te = importlib.import_module("tvm.te")
     if not hasattr(te, "create_prim_func"):
         raise Absent("This release cannot make a TensorIR function of a tensor expression.")
@@ -97,17 +90,17 @@ def _write_kernel(job: Job, inputs: dict[str, Any], stages: Stages, path: str) -
     product = te.compute(shape, lambda i, j: te.sum(x[i, k] * w[k, j], axis=k), name="product")
     y = te.compute(shape, lambda i, j: product[i, j] + b[j], name="y")
     function = te.create_prim_func([x, w, b, y])
-    _write_text_file(path, function.script())
+    path.write_text(function.script(), "utf-8")
     return _kernel(function, inputs)
 
 
-def _read_kernel(frontend: str, inputs: dict[str, Any], path: str) -> Loaded:
+def _read_kernel(frontend: str, inputs: dict[str, Any], path: Path) -> Loaded:
     return _kernel(_from_script(path), inputs)
 
 
 def _kernel(function: Any, inputs: dict[str, Any]) -> Loaded:
     def run(target: Any, device: Any) -> Any:
-        values = (*inputs.values(), arrays.ones(_result_shape(inputs)))
+        values = (*inputs.values(), np.ones(_result_shape(inputs), "float32"))
         tensors = [arrays.to_tvm(value, device) for value in values]
         tvm.build(function, target=target)(*tensors)
         return tensors[-1]
@@ -119,17 +112,15 @@ def _result_shape(inputs: dict[str, Any]) -> tuple[int, int]:
     return inputs["x"].shape[0], inputs["w"].shape[1]
 
 
-def _write_params(job: Job, inputs: dict[str, Any], stages: Stages, path: str) -> Loaded:
+def _write_params(job: Job, inputs: dict[str, Any], stages: Stages, path: Path) -> Loaded:
     stages.enter("import")
     tensors = {name: arrays.to_tvm(value, tvm.cpu()) for name, value in inputs.items()}
-    with open(path, "wb") as file:
-        file.write(_params_module().save_param_dict(tensors))
+    path.write_bytes(_params_module().save_param_dict(tensors))
     return Loaded(run=lambda target, device: list(tensors.values()))
 
 
-def _read_params(frontend: str, inputs: dict[str, Any], path: str) -> Loaded:
-    with open(path, "rb") as file:
-        tensors = _params_module().load_param_dict(bytearray(file.read()))
+def _read_params(frontend: str, inputs: dict[str, Any], path: Path) -> Loaded:
+    tensors = _params_module().load_param_dict(bytearray(path.read_bytes()))
     return Loaded(run=lambda target, device: [tensors[name] for name in inputs])
 
 
@@ -151,21 +142,11 @@ def _program(frontend: str, module: Any) -> Loaded:
     return Loaded(relay.Imported(module, {}, by_name=True) if frontend == "relay" else module)
 
 
-def _from_script(path: str) -> Any:
+def _from_script(path: Path) -> Any:
     script = importlib.import_module("tvm.script")
     if not hasattr(script, "from_source"):
         raise Absent("This release cannot parse TVMScript from text.")
-    return script.from_source(_read_text_file(path))
-
-
-def _write_text_file(path: str, text: str) -> None:
-    with open(path, "w", encoding="utf-8") as file:
-        file.write(text)
-
-
-def _read_text_file(path: str) -> str:
-    with open(path, encoding="utf-8") as file:
-        return file.read()
+    return script.from_source(path.read_text("utf-8"))
 
 
 _FORMS: dict[str, tuple[Callable[..., Loaded], Callable[..., Loaded]]] = {

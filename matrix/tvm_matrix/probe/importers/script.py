@@ -11,10 +11,6 @@ from .loaded import Loaded
 from .sources import main_module, run_module
 
 
-def warm_up() -> None:
-    pass
-
-
 def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     program = cast(ScriptProgram, job["program"])
     source, script = program["sources"][job["frontend"]], program["script"]
@@ -22,9 +18,9 @@ def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     def run() -> Observation:
         if script:
             return session.observe(job, script, source, stages)
-        module = main_module("script.py", source)
+        module, code = main_module("script.py", source)
         stages.enter("run")
-        run_module(module, compile(source, str(module.__file__), "exec", dont_inherit=True))
+        run_module(module, code)
         return {"ending": "returned"}
 
     return Loaded(whole=run)

@@ -4,38 +4,35 @@ from __future__ import annotations
 
 import os
 import sys
+from pathlib import Path
 from types import CodeType, ModuleType
 
 from ..stages import NoVerdict
 
 
-def _write_source(name: str, text: str) -> str:
-    path = os.path.abspath(name)
-    with open(path, "w", encoding="utf-8") as file:
-        file.write(text)
+def _new_module(module_name: str, file_name: str, text: str) -> tuple[ModuleType, CodeType]:
+    # TVMScript reads a function's source, so it must be a real file of a registered module.
+    module = sys.modules[module_name] = ModuleType(module_name)
+    module.__file__ = path = os.path.abspath(file_name)
+    Path(path).write_text(text, "utf-8")
     try:
-        compile(text, path, "exec", dont_inherit=True)
+        return module, compile(text, path, "exec", dont_inherit=True)
     except SyntaxError as error:
         raise NoVerdict(
-            f"{name} is not valid in this build's Python {sys.version.split()[0]}: {error}"
+            f"{file_name} is not valid in this build's Python {sys.version.split()[0]}: {error}"
         ) from None
-    return path
 
 
 def load_source(name: str, text: str) -> ModuleType:
-    # TVMScript reads a function's source, so it must be a real file of a registered module.
-    module = sys.modules["tvm_matrix_case"] = ModuleType("tvm_matrix_case")
-    module.__file__ = _write_source(name, text)
-    exec(compile(text, module.__file__, "exec", dont_inherit=True), vars(module))
+    module, code = _new_module("tvm_matrix_case", name, text)
+    exec(code, vars(module))
     return module
 
 
-def main_module(name: str, text: str) -> ModuleType:
-    """Writes a script, and returns the empty `__main__` in which it is to run."""
-    module = sys.modules["__main__"] = ModuleType("__main__")
-    module.__file__ = _write_source(name, text)
-    sys.argv = [module.__file__]
-    return module
+def main_module(name: str, text: str) -> tuple[ModuleType, CodeType]:
+    """Writes a script, and returns the empty `__main__` in which it is to run, and its code."""
+    sys.argv = [os.path.abspath(name)]
+    return _new_module("__main__", name, text)
 
 
 def run_module(module: ModuleType, code: CodeType) -> None:

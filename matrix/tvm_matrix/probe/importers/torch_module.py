@@ -25,12 +25,12 @@ def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     source, script = program["sources"][job["frontend"]], program["script"]
     if script:
         session.furnish(script)
+    if script and script["capture"] is not None:
+        module = session.captured_module(script, source)
+    else:
+        module = torch_routes.build_module(load_source("module.py", source))
     try:
-        if script and script["capture"] is not None:
-            module = session.captured_module(script, source)
-            prepared = torch_routes.prepare_module(module, inputs, program["route"])
-        else:
-            prepared = torch_routes.prepare(load_source("module.py", source), inputs, program["route"])
+        prepared = torch_routes.prepare(module, inputs, program["route"])
     except torch_routes.NotCaptured as error:
         # A case names its route. `try` chose this one, and few modules suit them all.
         raise (Unavailable(str(error)[:400]) if script else error) from None

@@ -32,7 +32,7 @@ _ROUTES = {
 
 
 class NotCaptured(NoVerdict):
-    pass
+    """PyTorch could not make a graph of the module by this route."""
 
 
 class Prepared(NamedTuple):
@@ -60,15 +60,15 @@ def warm_up() -> None:
         # A route that is missing or fails shows that in its own cells.
         with contextlib.suppress(Exception), warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            prepare_module(torch.nn.Sequential(torch.nn.ReLU()), inputs, route).into_tvm()
+            prepare(torch.nn.Sequential(torch.nn.ReLU()), inputs, route).into_tvm()
 
 
-def prepare(source: ModuleType, inputs: dict[str, Any], route: str) -> Prepared:
+def build_module(source: ModuleType) -> Any:
     torch.manual_seed(0)
     model = source.build()
     if not isinstance(model, torch.nn.Module):
         raise NoVerdict(f"module.py: build() must return a torch.nn.Module, not {type(model).__name__}.")
-    return prepare_module(model, inputs, route)
+    return model
 
 
 def _importer(route: str) -> Any:
@@ -79,40 +79,38 @@ def _importer(route: str) -> Any:
     return importer
 
 
-def prepare_module(model: Any, inputs: dict[str, Any], route: str) -> Prepared:
+def prepare(model: Any, inputs: dict[str, Any], route: str) -> Prepared:
     _importer(route)
     tracer = _ROUTES[route][0]
     if importlib.util.find_spec(tracer) is None:
         raise Unavailable(f"This build's PyTorch {torch.__version__} has no {tracer}. Install a newer one.")
     importlib.import_module(tracer)
 
-    def examples() -> tuple[Any, ...]:
-        # Copies, because a module may write to its inputs.
-        return tuple(torch.from_numpy(array.copy()) for array in inputs.values())
-
     with torch.no_grad():
         with _not_tvm("Eager PyTorch could not run the module"):
             reference = run_eagerly(model.eval(), inputs)
         with _not_tvm(f"{tracer} could not capture the module", NotCaptured):
             if route == "script":
-                graph = torch.jit.trace(model, examples())
+                graph = torch.jit.trace(model, _tensors(inputs))
             elif route == "fx":
                 graph = torch.fx.symbolic_trace(model)
             else:
-                graph = torch.export.export(model, examples())
+                graph = torch.export.export(model, _tensors(inputs))
     return Prepared(reference, route, graph, inputs, eager_error(model, inputs, reference))
 
 
 def run_eagerly(model: Any, inputs: dict[str, Any]) -> list[Any]:
     with torch.no_grad():
-        return _to_numpy(model(*(torch.from_numpy(array.copy()) for array in inputs.values())))
-
-
-def _to_numpy(outputs: Any) -> list[Any]:
+        outputs = model(*_tensors(inputs))
     tensors = outputs if isinstance(outputs, (tuple, list)) else [outputs]
     if not all(tensor is None or hasattr(tensor, "detach") for tensor in tensors):
         raise TypeError("forward() must return a tensor, or a flat tuple of tensors")
     return [None if tensor is None else tensor.detach().numpy().copy() for tensor in tensors]
+
+
+def _tensors(inputs: dict[str, Any]) -> tuple[Any, ...]:
+    """Returns copies, because a module may write to its inputs."""
+    return tuple(torch.from_numpy(array.copy()) for array in inputs.values())
 
 
 @contextlib.contextmanager

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from ..protocol import Installation, Job, Observation
-from ..stages import Unavailable
 from ..typing37 import Protocol
 from . import cpu, cuda, cuda_sim
 
@@ -30,11 +29,5 @@ class Target(Protocol):
 TARGETS: dict[str, Target] = {"cpu": cpu, "cuda": cuda, "cuda-sim": cuda_sim}
 
 
-def make(name: str, request: Job) -> Any:
-    return TARGETS[name].make_target(TARGETS[name].architecture(request))
-
-
-def device(name: str, installation: Installation) -> Any:
-    if not TARGETS[name].can_run(installation):
-        raise Unavailable("This case compiles and runs in one step, so it needs a GPU or --target cuda-sim.")
-    return TARGETS[name].make_device()
+def make(name: str, job: Job) -> Any:
+    return TARGETS[name].make_target(TARGETS[name].architecture(job))

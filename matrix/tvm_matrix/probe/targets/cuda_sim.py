@@ -15,7 +15,7 @@ from .cuda import make_target as make_target
 
 
 def architecture(job: Job) -> str:
-    obstacle = whats_missing(True) if simulator.is_loaded() else simulator.why_not_loaded()
+    obstacle = whats_missing(has_gpu=True) if simulator.is_loaded() else simulator.why_not_loaded()
     if obstacle:
         raise Unavailable(obstacle)
     return cuda.architecture(job)

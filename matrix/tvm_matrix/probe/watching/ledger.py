@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
+from dataclasses import dataclass
 from typing import Any, Mapping, Sequence
 
 import numpy as np
@@ -17,6 +18,14 @@ MAX_HANDED = 12
 MAX_BYTES = 256 * 2**20
 
 
+@dataclass
+class Run:
+    feed: dict[str, Any]
+    output_count: int | None
+    # TVM's outputs are noted only where they are surely those of this run's model.
+    outputs: list[Any] | None = None
+
+
 class Model:
     """An ONNX model or a PyTorch module."""
 
@@ -27,8 +36,7 @@ class Model:
         self.module: Any = None
         self.raised = False
         self.default_feed: dict[str, Any] = {}
-        # The values fed, and TVM's outputs where they are surely this model's.
-        self.runs: list[tuple[dict[str, Any], list[Any] | None]] = []
+        self.runs: list[Run] = []
 
     def feed(self, positional: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any] | None:
         """These values by the names of the model's inputs, if they fit them."""
@@ -96,8 +104,8 @@ class Ledger:
         self._at_hand = model
         if len(fitting) == 1 and model in self._awaited:
             self._awaited.remove(model)
-        model.runs.append((feed, None))
-        return Run(model, len(model.runs) - 1) if len(fitting) == 1 else None
+        model.runs.append(Run(feed, model.output_count))
+        return model.runs[-1] if len(fitting) == 1 else None
 
     def handed(self) -> tuple[list[Handed], int]:
         """Each model with each of its feeds, and how many of those the limits left out."""
@@ -123,9 +131,10 @@ class Ledger:
         fields = model.fields.copy()
         if isinstance(model.identity, bytes):
             fields["model"] = base64.b64encode(model.identity).decode()
-        runs = model.runs or [(feed, None) for feed in own or others[-1:] or [model.default_feed]]
+        runs = model.runs or [Run(feed, None) for feed in own or others[-1:] or [model.default_feed]]
         entries: list[Handed] = []
-        for feed, outputs in runs:
+        for run in runs:
+            feed, outputs = run.feed, run.outputs
             entry = fields.copy()
             entry["inputs"] = [{"name": name, "value": arrays.encode(value)} for name, value in feed.items()]
             entry["key"] = hashlib.sha256(json.dumps(entry, sort_keys=True).encode()).hexdigest()[:16]
@@ -139,15 +148,6 @@ class Ledger:
             if not earlier or (outputs is not None and outputs not in earlier):
                 entries.append(entry)
         return entries
-
-
-class Run:
-    def __init__(self, model: Model, index: int) -> None:
-        self._model, self._index = model, index
-
-    def returned(self, outputs: Any) -> None:
-        runs = self._model.runs
-        runs[self._index] = runs[self._index][0], arrays.encode_outputs(outputs, self._model.output_count)
 
 
 def _kept_in(models: list[Model], model: Model) -> Model:

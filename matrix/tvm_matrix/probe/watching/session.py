@@ -11,6 +11,7 @@ import random
 import re
 import sys
 from collections import Counter
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -131,7 +132,7 @@ def observe(job: Job, script: Script, source: str, stages: Stages) -> Observatio
 
 
 class _Found(BaseException):
-    pass
+    """This stops a script at the PyTorch module that is wanted."""
 
 
 def captured_module(script: Script, source: str) -> Any:
@@ -170,9 +171,9 @@ def _run(module: ModuleType, code: Any, source: str, listener: _Listener) -> Non
     if "unittest" in source:
         surround("unittest:main", lambda *_, **__: None)
     run_module(module, code)
-    defined = uncalled_tests.defined_in(module)
-    if defined - listener.tests:
-        uncalled_tests.run(module, defined - listener.tests, failed)
+    uncalled = uncalled_tests.defined_in(module) - listener.tests
+    if uncalled:
+        uncalled_tests.run(module, uncalled, failed)
     if stops:
         raise stops[0]
 
@@ -180,9 +181,8 @@ def _run(module: ModuleType, code: Any, source: str, listener: _Listener) -> Non
 def furnish(script: Script) -> None:
     """Give the cell the script's files and packages."""
     for name, data in script["files"].items():
-        os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
-        with open(name, "wb") as file:
-            file.write(base64.b64decode(data))
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(base64.b64decode(data))
     sys.path.insert(0, os.getcwd())
     added = os.environ.get("TVM_MATRIX_PACKAGES")
     if added:
@@ -193,7 +193,7 @@ def furnish(script: Script) -> None:
 
 def _prepare(script: Script, source: str, listener: _Listener) -> tuple[ModuleType, Any]:
     furnish(script)
-    module = main_module(script["name"], source)
+    module, _ = main_module(script["name"], source)
     # Every build gets the same draws, so that what they print can be compared.
     random.seed(0)
     np.random.seed(0)

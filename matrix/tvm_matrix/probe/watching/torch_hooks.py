@@ -82,6 +82,5 @@ def _example(entry: Any) -> Any:
     entry = entry[1] if isinstance(entry[0], str) else entry
     shape, dtype = entry if isinstance(entry[0], (tuple, list)) else (entry, "float32")
     name = str(dtype).replace("torch.", "")
-    return np.asarray(np.random.RandomState(0).uniform(-1, 1, tuple(shape)) + ("float" not in name)).astype(
-        name
-    )
+    values = np.random.RandomState(0).uniform(-1, 1, tuple(shape))
+    return np.asarray(values if "float" in name else values + 1).astype(name)

@@ -7,6 +7,7 @@ from typing import Any, Sequence
 
 import onnx
 
+from ..arrays import encode_outputs
 from ..protocol import Job
 from ..stages import Stages
 from .ledger import Ledger, Run, onnx_model
@@ -132,7 +133,7 @@ class TvmWatch:
         self.has_run = True
         with unnoticed():
             if self._run:
-                self._run.returned(outputs)
+                self._run.outputs = encode_outputs(outputs, self._run.output_count)
         return outputs
 
     def _watched(self, function: Any) -> Any:
