@@ -50,7 +50,7 @@ class Drivers:
     def __init__(self, frontend: Frontend, keyword: str, parts: int, folder: Path) -> None:
         build = BUILDS[frontend]
         tasks = plan(select_cases(["conformance"], keyword), [build], [frontend], ["cpu"])
-        self.cases = [task.case for task in tasks if Shard(1, parts).holds(task)]
+        self.cases = [task.case for task in tasks if Shard(1, parts).holds_case(task.key.case)]
         self._folder = folder
         self._run = (
             *("run", "--suite=conformance", "-k", keyword, f"--shard=1/{parts}", f"--tvm={build}"),

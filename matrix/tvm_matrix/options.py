@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Option
 
 from tvm_matrix.errors import BadInput, suggest
+from tvm_matrix.model import GENERIC_CPU
 from tvm_matrix.runner.settings import (
-    DEFAULT_CPU,
     DEFAULT_CUDA_ARCH,
     DEFAULT_MEMORY_MIB,
     Settings,
@@ -68,7 +68,7 @@ class RunOptions:
     time: Annotated[bool, Option("--time", help="Also measure latency, compile time and memory.")] = False
     cpu: Annotated[
         str, Option(metavar="NAME", help="With --time: generic, native, or LLVM's name for a CPU.")
-    ] = DEFAULT_CPU
+    ] = GENERIC_CPU
     threads: Annotated[int, Option(metavar="N", min=1, max=1024, help="With --time: for each run.")] = 1
 
     def builds(self) -> list[Build]:
@@ -132,7 +132,7 @@ class RunOptions:
         cpu = self.cpu.strip().lower()
         if not re.fullmatch(r"[a-z0-9][\w.+-]*", cpu):
             raise BadInput(f"--cpu: '{self.cpu}' is not generic, native or a name such as core-avx2")
-        if not self.time and (cpu, self.threads) != (DEFAULT_CPU, 1):
+        if not self.time and (cpu, self.threads) != (GENERIC_CPU, 1):
             raise BadInput("--cpu and --threads say how to time cells, so they need --time")
         return Settings(
             backend=choose_one("--backend", self.backend, ("auto", "docker", "local")),

@@ -40,10 +40,10 @@ def remove(path: Path) -> None:
 
 
 @contextmanager
-def temporary_folder() -> Iterator[Path]:
+def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
     """An empty folder for the length of the block. A lock shows other processes that it is in use."""
-    _remove_abandoned()
-    outer = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    _remove_abandoned(parent)
+    outer = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
     try:
         with removed_if_stopped(outer), FileLock(outer / "lock"):
             (outer / "files").mkdir()
@@ -52,10 +52,10 @@ def temporary_folder() -> Iterator[Path]:
         remove(outer)
 
 
-def abandoned_folders() -> list[Path]:
+def abandoned_folders(parent: Path | None = None) -> list[Path]:
     """The temporary folders of processes that were killed, and so could not remove their own."""
     found = []
-    for files in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/files"):
+    for files in Path(parent or tempfile.gettempdir()).glob(f"{_PREFIX}*/files"):
         with contextlib.suppress(OSError):
             if os.access(files, os.W_OK) and not files.parent.is_symlink():
                 with FileLock(files.with_name("lock"), timeout=0):
@@ -63,6 +63,6 @@ def abandoned_folders() -> list[Path]:
     return found
 
 
-def _remove_abandoned() -> None:
-    for folder in abandoned_folders():
+def _remove_abandoned(parent: Path | None = None) -> None:
+    for folder in abandoned_folders(parent):
         remove(folder)

@@ -92,6 +92,7 @@ def test_clean_knows_every_folder_of_the_cache():
     }
     assert used <= samples.keys()
     paths = [cache_folder() / folder / name for folder, name in samples.items()]
+    paths.append(cache_folder() / "staging/tvm-matrix-files-abc/files/file")
     for path in [*paths, cache_folder() / "staging" / ("a" * 32) / "lock"]:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()

@@ -2,7 +2,7 @@ import re
 import time
 
 from tvm_matrix.render import terminal
-from tvm_matrix.runner.activity import reached, working
+from tvm_matrix.runner.progress import reached, working
 
 
 def test_piped_progress_names_the_build_the_stage_and_the_time(monkeypatch, capsys):

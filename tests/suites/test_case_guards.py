@@ -8,7 +8,7 @@ from tests.support import write_case
 from tvm_matrix.errors import BadInput
 from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.options import RunOptions
-from tvm_matrix.runner.outside import may_read_outside
+from tvm_matrix.runner.outside_reads import may_read_outside
 from tvm_matrix.suites.select import select_cases
 from tvm_matrix.values import from_value
 

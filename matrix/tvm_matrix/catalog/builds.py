@@ -3,7 +3,7 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self, TypeAlias, get_args
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import InvalidVersion, Version
@@ -16,7 +16,7 @@ CATALOG_FILE = Path(__file__).with_name("builds.toml")
 OFFICIAL_PACKAGE = "apache-tvm"
 
 Source: TypeAlias = Literal["install", "image", "dockerfile", "conda", "wheels"]
-_SOURCES: tuple[Source, ...] = ("install", "image", "dockerfile", "conda", "wheels")
+_SOURCES: tuple[Source, ...] = get_args(Source)
 # Releases whose tag is not vX.Y.0.
 _PATCH_RELEASES = {"0.11": "0.11.1"}
 _IMAGE = re.compile(
@@ -120,6 +120,15 @@ class BuildTable(Table):
     @property
     def source(self) -> Source | None:
         return next((name for name in _SOURCES if getattr(self, name)), None)
+
+    @property
+    def needs_docker(self) -> bool:
+        return self.source in ("image", "dockerfile")
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether the build is made of packages, which a lock pins."""
+        return self.source in ("wheels", "conda")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

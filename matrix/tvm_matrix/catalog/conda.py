@@ -1,7 +1,6 @@
 """Conda packages, by file and hash."""
 
 import json
-import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -24,11 +23,6 @@ class CondaPackage:
     channel: str
     file: str
     sha256: str
-
-    @staticmethod
-    def all_in(lock_text: str) -> list["CondaPackage"]:
-        found = re.findall(r"^# conda (\S+) (\S+) sha256:(\w+)", lock_text, re.MULTILINE)
-        return [CondaPackage(*fields) for fields in found]
 
 
 def solve_conda(specs: Sequence[str], channels: Sequence[str] = ()) -> list[str]:

@@ -33,7 +33,8 @@ class Lock:
 
     @property
     def conda(self) -> list[CondaPackage]:
-        return CondaPackage.all_in(self.text)
+        found = re.findall(r"^# conda (\S+) (\S+) sha256:(\w+)", self.text, re.MULTILINE)
+        return [CondaPackage(*fields) for fields in found]
 
     @property
     def names(self) -> list[str]:
@@ -69,7 +70,7 @@ def existing_lock(build: Build, extra: str | None = None) -> Lock | None:
 
 
 def has_lock_with(build: Build, extra: str | None) -> bool:
-    return build.source in ("wheels", "conda") and existing_lock(build, extra) is not None
+    return build.is_locked and existing_lock(build, extra) is not None
 
 
 def refresh_lock(build: Build) -> Path:
@@ -101,7 +102,7 @@ def shipped_tools() -> list[str]:
 def resolve(
     requirements: list[str],
     python: str,
-    build: Build | None = None,
+    build: Build,
     prefer: Mapping[str, str] | None = None,
     options: Sequence[str] = (),
 ) -> Lock:
@@ -109,19 +110,14 @@ def resolve(
     with temporary_folder() as folder:
         env = uv_environment(build)
         if prefer:
-            requirements = _pinned_like(prefer, requirements, python, env, Path(folder, "pins.txt"))
+            # uv keeps the versions that it finds in its output file.
+            pins = folder / "pins.txt"
+            pins.write_text("".join(f"{name}=={version}\n" for name, version in prefer.items()))
+            _compiled(requirements, python, [f"--output-file={pins}", "--no-annotate"], env)
+            requirements = pins.read_text().splitlines()
         text = _compiled(requirements, python, ["--format=pylock.toml", *options], env)
     lines = [f"# Written by `nox -s lock` for Python {python} on {PLATFORM}."]
     return Lock("\n".join([*lines, *map(_line, tomllib.loads(text).get("packages", ())), ""]))
-
-
-def _pinned_like(
-    prefer: Mapping[str, str], requirements: Sequence[str], python: str, env: dict[str, str], pins: Path
-) -> list[str]:
-    # uv keeps the versions that it finds in its output file.
-    pins.write_text("".join(f"{name}=={version}\n" for name, version in prefer.items()))
-    _compiled(requirements, python, [f"--output-file={pins}", "--no-annotate"], env)
-    return pins.read_text().splitlines()
 
 
 def _compiled(requirements: Sequence[str], python: str, options: list[str], env: dict[str, str]) -> str:

@@ -29,7 +29,7 @@ def refresh_torch_lock(build: Build) -> Path | None:
         return None
     path, version = LOCKS / f"{build.id}+torch.txt", TORCH_VERSIONS[build.id]
     # 1.11 was built against MKL alone. Elsewhere OpenBLAS does, at a fraction of its size.
-    variant = "cpu_*" if version.startswith("1.") else "cpu_generic_*"
-    packages = solve_conda([f"python={build.python}", f"pytorch=={version} {variant}"])
+    conda_build = "cpu_*" if version.startswith("1.") else "cpu_generic_*"
+    packages = solve_conda([f"python={build.python}", f"pytorch=={version} {conda_build}"])
     write_text(path, lock_of(build).text + "".join(f"{line}\n" for line in packages))
     return path

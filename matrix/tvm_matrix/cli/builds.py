@@ -105,7 +105,7 @@ def lock(tvm: Tvm = None) -> None:
     from tvm_matrix.environments.choice import excusing_untested
 
     def refresh(one: "Build") -> str:
-        if one.source not in ("wheels", "conda"):
+        if not one.is_locked:
             raise Unavailable("It has no packages of its own to lock.")
         with excusing_untested(one):
             paths = [refresh_lock(one), refresh_torch_lock(one) if is_shipped(one) else None]
@@ -117,7 +117,7 @@ def lock(tvm: Tvm = None) -> None:
     for name in shipped_tools():
         echo(f"{name}: {refresh_tool_lock(name)}")
     builds = known_builds().values()
-    _for_each([one for one in builds if one.tested and one.source in ("wheels", "conda")], refresh)
+    _for_each([one for one in builds if one.tested and one.is_locked], refresh)
 
 
 def clean(

@@ -28,12 +28,12 @@ def availability(builds: Sequence[Build], config: Config) -> list[dict[str, Any]
 
 def _describe(build: Build, docker: DockerBackend) -> dict[str, Any]:
     ready, image, lock = [], None, None
-    if build.source in ("wheels", "conda"):
+    if build.is_locked:
         with contextlib.suppress(OSError):
             lock = existing_lock(build)
     if (build.install and build.install.exists()) or (lock and not LocalBackend().pending_work(build, None)):
         ready.append("local")
-    if lock or build.source in ("image", "dockerfile"):
+    if lock or build.needs_docker:
         with contextlib.suppress(MatrixError):
             if image := docker.images.find(build, None):
                 ready.append("docker")

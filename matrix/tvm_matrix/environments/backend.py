@@ -1,5 +1,6 @@
 """The seam between the runner and whatever a build runs in."""
 
+import glob
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol, TypeAlias
@@ -58,3 +59,7 @@ class Backend(Protocol):
 
     def provision(self, build: Build, extra: str | None, say: Say) -> Environment:
         """Install the build, and any set of packages such as "torch". Raises Unavailable or Broken."""
+
+
+def local_gpus() -> list[str]:
+    return sorted(glob.glob("/dev/nvidia[0-9]*"))

@@ -47,7 +47,7 @@ class _Choice:
     def pending_work(self, build: Build, extra: str | None) -> str | None:
         if build.install or self._name == "local":
             return self._local.pending_work(build, extra)
-        if build.source not in ("image", "dockerfile"):
+        if not build.needs_docker:
             if not existing_lock(build, extra):
                 return None if existing_lock(build) else download_size(None)
             if self._name == "auto" and self._docker.obstacle(build, extra):
@@ -57,9 +57,9 @@ class _Choice:
     def provision(self, build: Build, extra: str | None, say: Say) -> Environment:
         if build.install and self._name == "docker":
             self._say_once(say, f"{build.id} is an attached install, so it runs outside containers.")
-        if build.install or (self._name == "local" and build.source in ("image", "dockerfile")):
+        if build.install or (self._name == "local" and build.needs_docker):
             return self._local.provision(build, extra, say)
-        if build.source in ("image", "dockerfile"):
+        if build.needs_docker:
             if self._name == "auto" and (problem := self._docker.engine_problem):
                 raise Unavailable(f"It comes from {build.origin}, so it needs Docker. {problem}")
             return self._docker.provision(build, extra, say)

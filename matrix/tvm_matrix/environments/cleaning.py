@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import psutil
 from filelock import FileLock, Timeout
 
-from tvm_matrix.environments.containers.building import abandoned_staging
 from tvm_matrix.environments.containers.container import NAME_PREFIX, owner
 from tvm_matrix.environments.containers.engine import (
     BUILD_LABEL,
@@ -54,6 +53,7 @@ _FOLDERS: dict[str, tuple[Kind, str]] = {
     "logs": ("downloads", r".+-[0-9a-f]{12}\.log"),
     "bisections": ("downloads", r"[0-9a-f]{12}"),
     "verdicts": ("observations", r"[0-9a-f]{32}\.[0-9a-f]{32}\.[0-9a-f]{8}\.sqlite"),
+    "staging": ("leftovers", r"[0-9a-f]{32}"),  # as earlier versions named these
     "locks": ("locks", r".+-[0-9a-f]{12}\.txt|python-[\d.]+\.txt|.+\.version"),
     "names": ("names", r"[0-9a-f]{32}\.json\.zst"),
     "simulator": ("simulator", r"[0-9a-f]{16}(\.lock)?"),
@@ -92,12 +92,11 @@ def on_engine(engine: Engine) -> list[Item]:
     return items
 
 
-def _is_abandoned(container: dict[str, object]) -> bool:
+def _is_abandoned(container: dict[str, Any]) -> bool:
     labels = container["Labels"]
-    assert isinstance(labels, dict)
     host, pid, _ = ["", "", "", *labels[OWNER_LABEL].split()][-3:]
     if host != platform.node():
-        return container["State"] != "running"
+        return bool(container["State"] != "running")
     try:
         return bool(owner(psutil.Process(int(pid))) != labels[OWNER_LABEL])
     except (psutil.Error, ValueError):
@@ -126,7 +125,7 @@ def in_cache() -> Iterator[Item]:
         paths = [path for path in store.glob("??/*") if re.fullmatch("[0-9a-f]{32}", path.name)]
         paths = [path for path in paths if path.name.startswith(path.parent.name)]
         yield from _item("observations", store.name, paths)
-    yield from _item("leftovers", "staging", abandoned_staging())
+    yield from _item("leftovers", "staging", abandoned_folders(root / "staging"))
     yield from _item("leftovers", "weights", weights.unused())
     yield from _item("leftovers", "unfinished files", _abandoned_drafts(root))
     yield from _item("leftovers", "temporary folders", abandoned_folders())

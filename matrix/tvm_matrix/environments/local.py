@@ -1,6 +1,5 @@
 """The local backend: a virtual environment per build, or the user's own install."""
 
-import glob
 import os
 import platform
 import shutil
@@ -14,7 +13,7 @@ from uv import find_uv_bin
 from tvm_matrix.catalog.builds import Build
 from tvm_matrix.catalog.locks import Lock, existing_lock, lock_of
 from tvm_matrix.environments import added_packages
-from tvm_matrix.environments.backend import FIXED_VARIABLES, Channel, Environment, Say
+from tvm_matrix.environments.backend import FIXED_VARIABLES, Channel, Environment, Say, local_gpus
 from tvm_matrix.environments.installing import install_once, is_installed, run_installer
 from tvm_matrix.environments.packages import download_size, install_wheels
 from tvm_matrix.environments.process import ProcessChannel
@@ -46,10 +45,9 @@ class LocalEnvironment:
     def machine(self) -> str:
         # By name, because the folder's own time changes when Python first writes bytecode there.
         packages = sorted(self.python.parent.parent.glob("lib/*/site-packages/*.dist-info"))
-        gpus = sorted(glob.glob("/dev/nvidia[0-9]*"))
         passed = {name: value for name, value in self.env.items() if name != "PATH"}
         compilers = [shutil.which(name) for name in ("nvcc", "g++", "clang++", "cc")]
-        return digest(self.python, packages, gpus, compilers, platform.uname(), passed)
+        return digest(self.python, packages, local_gpus(), compilers, platform.uname(), passed)
 
     def start(self, code: str, memory_bytes: int, gpu: bool) -> Channel:
         return ProcessChannel([str(self.python), "-c", code], self.env)
@@ -68,7 +66,7 @@ class LocalBackend:
     def provision(self, build: Build, extra: str | None, say: Say) -> Environment:
         if build.install:
             return _attach(build, build.install)
-        if build.source in ("image", "dockerfile"):
+        if build.needs_docker:
             raise Unavailable(f"It comes from {build.origin}, so it needs Docker. Use --backend docker.")
         if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
             raise Unavailable(

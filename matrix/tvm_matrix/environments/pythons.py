@@ -16,10 +16,6 @@ from tvm_matrix.environments.packages import install_conda
 from tvm_matrix.files import cache_folder, digest
 
 
-def find_python(version: str, say: Say) -> Path:
-    return _nearby(version) or _from_conda_forge(version, say)
-
-
 def _nearby(version: str) -> Path | None:
     if version == f"{sys.version_info.major}.{sys.version_info.minor}":
         return Path(sys.executable).resolve()
@@ -42,12 +38,12 @@ def _nearby(version: str) -> Path | None:
     return None if found.returncode else Path(found.stdout.strip())
 
 
-def _from_conda_forge(version: str, say: Say) -> Path:
+def find_python(version: str, say: Say) -> Path:
     def install(prefix: Path) -> None:
         say(f"Python {version} is not on this machine. Getting it from conda-forge.")
         install_conda(tool_lock(f"python-{version}").conda, prefix)
 
-    return install_once(cache_folder() / "pythons" / version, install) / "bin" / "python"
+    return _nearby(version) or install_once(cache_folder() / "pythons" / version, install) / "bin" / "python"
 
 
 def conda_python(packages: Sequence[CondaPackage]) -> Path:

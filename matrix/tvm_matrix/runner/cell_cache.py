@@ -5,7 +5,7 @@ from tvm_matrix.files import digest
 from tvm_matrix.judge.outcome import decide_case
 from tvm_matrix.model import TARGET_INFO, Observation
 from tvm_matrix.runner.installed_build import InstalledBuild
-from tvm_matrix.runner.outside import may_read_outside
+from tvm_matrix.runner.outside_reads import may_read_outside
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.probe_client import Limits
 from tvm_matrix.store.cache import Cache

@@ -6,14 +6,12 @@ and a crash or a hang costs one of them.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
 
 from tvm_matrix.files import digest
-from tvm_matrix.model import CellKey, Observation, ProgramKind
-from tvm_matrix.runner.plan import Task
+from tvm_matrix.model import ProgramKind
+from tvm_matrix.runner.plan import Observed, Task
 from tvm_matrix.runner.saved_files import reading_tasks
 
-Observed: TypeAlias = dict[CellKey, Observation]
 # Each function gets all the observed tasks of its kind, since an item of one build may be a cell of another.
 TASK_MAKERS: dict[ProgramKind, Callable[[Sequence[Task], Observed], Iterable[Task]]] = {
     "saved": reading_tasks

@@ -3,6 +3,7 @@
 import contextlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -32,7 +33,7 @@ class Job(NamedTuple):
     image_key: str
     cells: int
     # The build's share of the cache. With more, builds would evict each other's images every night.
-    image_mb: int = IMAGE_CACHE_MB
+    image_mb: int
 
 
 def new_releases(index: Mapping[str, str]) -> list[str]:
@@ -64,30 +65,28 @@ def split(
     """`terms` are the items of --tvm, which a job repeats where an id alone would not find its build."""
     attached = {canonical_id(term.partition("=")[0]): term for term in terms if "=" in term}
     parts = [Shard(number, shards) for number in range(1, shards + 1)]
-    one_a_case = {task.case.info.id: task for task in tasks}
-    shard_of = {name: next(part for part in parts if part.holds(task)) for name, task in one_a_case.items()}
-    cells = Counter((task.build, task.target, shard_of[task.case.info.id]) for task in tasks)
+    names = {task.key.case for task in tasks}
+    shard_of = {name: part for name, part in product(names, parts) if part.holds_case(name)}
+    cells = Counter((task.build, task.target, shard_of[task.key.case]) for task in tasks)
     on_card = [target for target in TARGETS if gpu_runner and TARGET_INFO[target].uses_card]
     places = [([target for target in TARGETS if target not in on_card], runner), (on_card, gpu_runner or "")]
     jobs = []
     for build in builds:
         key = _image_key(build)
-        for targets, machine in places:
-            for shard in parts:
-                if wanted := [target for target in targets if cells[build.id, target, shard]]:
-                    jobs.append(
-                        Job(
-                            name=f"{build.id}-{'-'.join(wanted)}-{shard.number}of{shards}",
-                            build=build.id,
-                            tvm=attached.get(build.id, build.id),
-                            target=",".join(wanted),
-                            shard=str(shard),
-                            runner=machine,
-                            image_key=key,
-                            cells=sum(cells[build.id, target, shard] for target in wanted),
-                            image_mb=IMAGE_CACHE_MB // len(builds),
-                        )
-                    )
+        for (targets, machine), shard in product(places, parts):
+            if wanted := [target for target in targets if cells[build.id, target, shard]]:
+                job = Job(
+                    name=f"{build.id}-{'-'.join(wanted)}-{shard.number}of{shards}",
+                    build=build.id,
+                    tvm=attached.get(build.id, build.id),
+                    target=",".join(wanted),
+                    shard=str(shard),
+                    runner=machine,
+                    image_key=key,
+                    cells=sum(cells[build.id, target, shard] for target in wanted),
+                    image_mb=IMAGE_CACHE_MB // len(builds),
+                )
+                jobs.append(job)
     if len(jobs) > MAX_JOBS:
         raise BadInput(f"That makes {len(jobs)} jobs, and a job matrix holds {MAX_JOBS}. Lower --shards.")
     return jobs

@@ -9,12 +9,12 @@ from tvm_matrix.catalog.builds import Build
 from tvm_matrix.catalog.locks import has_lock_with
 from tvm_matrix.environments.choice import choose_backend
 from tvm_matrix.errors import MatrixError
-from tvm_matrix.model import GENERIC_CPU, TARGET_INFO, BuildInfo, CellKey, Observation, Pipeline, Record
+from tvm_matrix.model import GENERIC_CPU, TARGET_INFO, BuildInfo, Observation, Pipeline, Record
 from tvm_matrix.runner.further_cells import with_further_cells
 from tvm_matrix.runner.installed_build import InstalledBuild
 from tvm_matrix.runner.observer import Observer
-from tvm_matrix.runner.plan import Shard, Task
-from tvm_matrix.runner.progress import Progress
+from tvm_matrix.runner.plan import Observed, Shard, Task
+from tvm_matrix.runner.progress import Progress, working
 from tvm_matrix.runner.schedule import Schedule
 from tvm_matrix.runner.settings import Settings
 from tvm_matrix.runner.timing import timed
@@ -48,7 +48,7 @@ class Lab:
         finally:
             self._deadline = math.inf
 
-    def observe(self, tasks: Sequence[Task]) -> dict[CellKey, Observation]:
+    def observe(self, tasks: Sequence[Task]) -> Observed:
         on_gpu = {task.build for task in tasks if TARGET_INFO[task.target].uses_card}
         work: dict[Observer, list[Task]] = {}
         for task in tasks:
@@ -62,7 +62,9 @@ class Lab:
     def record(self, tasks: Sequence[Task], shard: Shard | None = None) -> Record:
         """Observe the tasks, or one shard of them, and keep all that is needed to judge them."""
         self._try_the_cpu(tasks)
-        observations = self.observe([task for task in tasks if shard is None or shard.holds(task)])
+        observations = self.observe(
+            [task for task in tasks if shard is None or shard.holds_case(task.key.case)]
+        )
         tasks, observations = with_further_cells(tasks, observations, self.observe)
         observations = self.with_timings(tasks, observations)
         wanted = {name: one.install.wants for (name, extra, _), one in self._observers.items() if not extra}
@@ -79,20 +81,15 @@ class Lab:
             shard=str(shard) if shard else None,
         )
 
-    def with_timings(
-        self, tasks: Sequence[Task], observations: dict[CellKey, Observation]
-    ) -> dict[CellKey, Observation]:
+    def with_timings(self, tasks: Sequence[Task], observations: Observed) -> Observed:
         """With `--time`, the observations of these tasks gain their timings."""
         if not self._settings.time:
             return observations
         on_gpu = {task.build for task in tasks if TARGET_INFO[task.target].uses_card}
 
         def time_round(task: Task, pipeline: Pipeline) -> Observation:
-            self._progress.at(task.build, f"{task.lane}, {pipeline} pipeline")
-            try:
+            with working(self._progress, task.build, f"{task.lane}, {pipeline} pipeline"):
                 return self._observer_for(task, task.build in on_gpu).time_round(task, pipeline)
-            finally:
-                self._progress.at(task.build, None)
 
         return observations | timed(tasks, observations, time_round, self._settings, self._progress)
 
@@ -132,8 +129,7 @@ class Lab:
             build = install.build
             # Provisioning meets the same problem, and reports it.
             with contextlib.suppress(MatrixError):
-                if install.info.backend is None and (
-                    work := self._backend.pending_work(build, install.extra)
-                ):
+                work = install.info.backend is None and self._backend.pending_work(build, install.extra)
+                if work:
                     name = f"{build.id} with {install.extra}" if install.extra else build.id
                     self._progress.say(f"To install: {name} ({build.kind}): {build.origin}; {work}.")

@@ -2,9 +2,11 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from tvm_matrix.model import FRONTENDS, TARGETS, Case, CellKey, Frontend, Lane, Target
+from tvm_matrix.model import FRONTENDS, TARGETS, Case, CellKey, Frontend, Lane, Observation, Target
+
+Observed: TypeAlias = dict[CellKey, Observation]
 
 
 class Task(NamedTuple):
@@ -30,9 +32,6 @@ class Shard(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.number}/{self.total}"
-
-    def holds(self, task: Task) -> bool:
-        return self.holds_case(task.case.info.id)
 
     def holds_case(self, case_id: str) -> bool:
         # By the id alone, so that machines agree whatever else they select, and each shard has whole rows.

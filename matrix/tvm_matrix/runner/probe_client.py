@@ -16,7 +16,7 @@ from tvm_matrix.errors import Broken
 from tvm_matrix.files import PACKAGE, digest
 from tvm_matrix.model import STAGES, Frontend, Frozen, Observation, Pipeline, Program, Target, Weights
 from tvm_matrix.names.inventory import Kind
-from tvm_matrix.runner import activity
+from tvm_matrix.runner.progress import reached
 from tvm_matrix.store import weights
 
 MARK = b"tvm-matrix-probe "
@@ -155,7 +155,7 @@ class Probe:
                 self._send(data, deadline)
             while not (line := self._read_line(deadline)).startswith(MARK):
                 if stage := _STAGE_NOTICES.get(line):
-                    activity.reached(f"at {stage}")
+                    reached(f"at {stage}")
             return _Reply.model_validate_json(line[len(MARK) :], extra="forbid")
         except TimeoutError:
             raise Broken(f"The probe gave no answer in {seconds:.0f} s.") from None

@@ -9,7 +9,7 @@ from tvm_matrix.runner.plan import Task
 
 
 class _NotAtHand(Exception):
-    pass
+    """An attempt is not in the cache."""
 
 
 def with_retries(task: Task, first: Observation, observe: Callable[[Task], Observation]) -> Observation:

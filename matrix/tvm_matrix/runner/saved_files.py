@@ -3,19 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from tvm_matrix.judge.outcome import decide_case
-from tvm_matrix.model import Case, CellKey, Frontend, Observation
+from tvm_matrix.model import Case, Frontend
 from tvm_matrix.programs.saved import reading_case
-from tvm_matrix.runner.plan import Task
-
-Observed = dict[CellKey, Observation]
+from tvm_matrix.runner.plan import Observed, Task
 
 
 def reading_tasks(writings: Sequence[Task], observations: Observed) -> Iterator[Task]:
-    for case in _reading_cases(writings, observations):
-        yield from _readers(case, writings, observations)
-
-
-def _reading_cases(writings: Sequence[Task], observations: Observed) -> list[Case]:
     """A file that its writer failed on is given to no reader."""
     cases = {}
     for task in writings:
@@ -23,7 +16,8 @@ def _reading_cases(writings: Sequence[Task], observations: Observed) -> list[Cas
         if seen.items and decide_case(task.case, seen).outcome == "pass":
             case = reading_case(task.case, task.build, task.frontend, seen.items["file"])
             cases[case.info.id] = case
-    return list(cases.values())
+    for case in cases.values():
+        yield from _readers(case, writings, observations)
 
 
 def _readers(case: Case, writings: Sequence[Task], observations: Observed) -> Iterator[Task]:

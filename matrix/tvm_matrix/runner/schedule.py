@@ -9,17 +9,16 @@ from concurrent.futures import FIRST_EXCEPTION, Future, wait
 
 from tvm_matrix.environments.backend import Backend
 from tvm_matrix.model import TARGET_INFO, CellKey, Observation
-from tvm_matrix.runner.activity import working
 from tvm_matrix.runner.observer import Observer
-from tvm_matrix.runner.plan import Task
-from tvm_matrix.runner.progress import Progress
+from tvm_matrix.runner.plan import Observed, Task
+from tvm_matrix.runner.progress import Progress, working
 from tvm_matrix.runner.retries import recalled, with_retries
 from tvm_matrix.runner.settings import Settings
 from tvm_matrix.suites.select import canaries
 
 
 class OutOfTime(Exception):
-    pass
+    """The deadline passed before every cell was observed."""
 
 
 class Schedule:
@@ -34,10 +33,10 @@ class Schedule:
         self._to_share: set[CellKey] = set()
         self._workers: Counter[Observer] = Counter()
         self._stopped = False
-        self._observed: dict[CellKey, Observation] = {}
+        self._observed: Observed = {}
         self._canaries = canaries()
 
-    def run(self, deadline: float) -> dict[CellKey, Observation]:
+    def run(self, deadline: float) -> Observed:
         threads = [
             _in_thread(self._install),
             *(_in_thread(self._do_jobs) for _ in range(self._settings.jobs)),

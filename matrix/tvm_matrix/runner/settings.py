@@ -3,9 +3,10 @@
 import os
 from dataclasses import dataclass, field
 
+from tvm_matrix.model import GENERIC_CPU
+
 DEFAULT_MEMORY_MIB = 4096
 DEFAULT_CUDA_ARCH = "sm_80"
-DEFAULT_CPU = "generic"
 
 
 def available_cores() -> int:
@@ -30,5 +31,5 @@ class Settings:
     simulate_only_without_gpu: bool = False
     # Measure speed and memory too, compiled for this CPU and on this many threads.
     time: bool = False
-    cpu: str = DEFAULT_CPU
+    cpu: str = GENERIC_CPU
     threads: int = 1

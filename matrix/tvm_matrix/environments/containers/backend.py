@@ -2,16 +2,16 @@
 
 import contextlib
 import copy
-import glob
 import os
 from functools import cached_property
 from pathlib import Path
+from threading import Event
 
 from tvm_matrix.catalog.builds import Build
 from tvm_matrix.catalog.config import Config
 from tvm_matrix.catalog.locks import existing_lock
 from tvm_matrix.catalog.selection import IMAGE_SCHEME
-from tvm_matrix.environments.backend import FIXED_VARIABLES, Channel, Environment, Say
+from tvm_matrix.environments.backend import FIXED_VARIABLES, Channel, Environment, Say, local_gpus
 from tvm_matrix.environments.containers.channel import ContainerChannel
 from tvm_matrix.environments.containers.engine import CONTENT_LABEL, PYTHON_LABEL, Engine, Image
 from tvm_matrix.environments.containers.images import Images, used_as_it_is, with_added_packages
@@ -30,7 +30,8 @@ class DockerBackend:
     def __init__(self, config: Config, impatient: bool = False) -> None:
         self._config, self._impatient = config, impatient
         self._failures: dict[str, MatrixError] = {}
-        self._gpu = GpuRequests()
+        # Only a request can tell whether the engine gives out GPUs.
+        self._gpu_refused = Event()
 
     @property
     def engine_problem(self) -> str | None:
@@ -85,7 +86,7 @@ class DockerBackend:
     def pending_work(self, build: Build, extra: str | None) -> str | None:
         if self.images.find(build, extra):
             return None
-        if build.source in ("image", "dockerfile"):
+        if build.needs_docker:
             return "an image to pull" if build.image else "an image to pull or build"
         return f"an image with {download_size(existing_lock(build, extra))} of packages"
 
@@ -94,7 +95,7 @@ class DockerBackend:
         if name in self._failures:
             raise self._failures[name]
         # Only where a failure sends the build to the local backend.
-        minutes = _RETRY_MINUTES if self._impatient and build.source in ("wheels", "conda") else 0
+        minutes = _RETRY_MINUTES if self._impatient and build.is_locked else 0
         try:
             if not (image := self.images.engine.find(name)):
                 with not_again_for(minutes, "obtain", name, self._config.registry, *self._whereabouts):
@@ -102,20 +103,14 @@ class DockerBackend:
         except MatrixError as error:
             self._failures[name] = error
             raise
-        return DockerEnvironment(self.images.engine, image, build, self._gpu, say)
-
-
-class GpuRequests:
-    """Whether the engine gives out GPUs, which only a request can tell."""
-
-    refused = False
+        return DockerEnvironment(self.images.engine, image, build, self._gpu_refused, say)
 
 
 class DockerEnvironment:
     backend = "docker"
 
-    def __init__(self, engine: Engine, image: Image, build: Build, gpu: GpuRequests, say: Say) -> None:
-        self._engine, self._image, self._gpu, self._say = engine, image, gpu, say
+    def __init__(self, engine: Engine, image: Image, build: Build, gpu_refused: Event, say: Say) -> None:
+        self._engine, self._image, self._gpu_refused, self._say = engine, image, gpu_refused, say
         # An image that we made has the build's variables and interpreter in it.
         own_env, own_python = (build.env, build.interpreter) if used_as_it_is(build) else ({}, None)
         self._python = own_python or image.labels.get(PYTHON_LABEL) or "python3"
@@ -130,29 +125,25 @@ class DockerEnvironment:
     def machine(self) -> str:
         info = self._engine.info
         engine = [info.get(name) for name in ("ID", "Name", "KernelVersion", "ServerVersion")]
-        return digest(engine, self._image.id, sorted(info.get("Runtimes") or ()), _local_gpus(), self._env)
+        return digest(engine, self._image.id, sorted(info.get("Runtimes") or ()), local_gpus(), self._env)
 
     def start(self, code: str, memory_bytes: int, gpu: bool) -> Channel:
         def start(gpu: bool) -> Channel:
             command = [self._python, "-c", code]
             return ContainerChannel(self._engine, self._image.id, command, self._env, memory_bytes, gpu)
 
-        if not gpu or self._gpu.refused:
+        if not gpu or self._gpu_refused.is_set():
             return start(gpu=False)
         try:
             return start(gpu=True)
         except Broken as error:
             channel = start(gpu=False)
-            if _local_gpus() and not self._gpu.refused:
+            if local_gpus() and not self._gpu_refused.is_set():
                 self._say(f"The engine gives containers no GPU, so CUDA cells cannot run on a card. {error}")
-            self._gpu.refused = True
+            self._gpu_refused.set()
             return channel
 
     def with_packages(self, folder: Path) -> Environment:
         extended = copy.copy(self)
         extended._image = with_added_packages(self._engine, self._image, self._python, folder)
         return extended
-
-
-def _local_gpus() -> list[str]:
-    return sorted(glob.glob("/dev/nvidia[0-9]*"))

@@ -2,20 +2,16 @@
 
 import contextlib
 import re
-import shutil
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from uuid import uuid4
-
-from filelock import FileLock
 
 from tvm_matrix.catalog.config import REPOSITORY
 from tvm_matrix.catalog.index import redact
 from tvm_matrix.environments.containers.engine import failing_as
 from tvm_matrix.errors import Broken
 from tvm_matrix.files import cache_folder
-from tvm_matrix.temporary import removed_if_stopped
+from tvm_matrix.temporary import temporary_folder
 
 _SHOWN_LINES = 25
 
@@ -54,25 +50,9 @@ def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
 
 @contextlib.contextmanager
 def staging() -> Iterator[Path]:
-    """A folder on the disk of the package caches, so that their files are linked and not copied."""
-    folder = cache_folder() / "staging" / uuid4().hex
+    """Yields a folder on the disk of the package caches, so that their files are linked and not copied."""
+    parent = cache_folder() / "staging"
     with failing_as("Could not gather the image's files"):
-        for remains in abandoned_staging():
-            shutil.rmtree(remains, ignore_errors=True)
-        (folder / "files").mkdir(parents=True)
-        try:
-            with removed_if_stopped(folder), FileLock(folder / "lock"):
-                yield folder / "files"
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-
-
-def abandoned_staging() -> list[Path]:
-    """The folders of runs that were killed."""
-    found = []
-    for lock in cache_folder().glob(f"staging/{'[0-9a-f]' * 32}/lock"):
-        with contextlib.suppress(OSError):
-            if any(lock.with_name("files").iterdir()):
-                with FileLock(lock, timeout=0):
-                    found.append(lock.parent)
-    return found
+        parent.mkdir(parents=True, exist_ok=True)
+        with temporary_folder(parent) as folder:
+            yield folder

@@ -33,7 +33,7 @@ class Images:
         """The tag is the build's id and a hash of all that goes into its image, so it is known beforehand."""
         content: list[object] = [layers.RECIPE, tool_lock(COMPILER).text, build.python, build.env]
         name = build.id.replace("+", "_")
-        if build.source in ("image", "dockerfile"):
+        if build.needs_docker:
             content += [build.image or source_digest(build), build.requires, build.interpreter]
         else:
             lock = lock_of(build, extra)
@@ -50,9 +50,8 @@ class Images:
     def remote(self, name: str) -> str | None:
         """Where the configured registry would keep one of our images."""
         repository, _, tag = name.partition(":")
-        return (
-            f"{self._config.registry}:{tag}" if self._config.registry and repository == REPOSITORY else None
-        )
+        registry = self._config.registry
+        return f"{registry}:{tag}" if registry and repository == REPOSITORY else None
 
     def obtain(self, build: Build, extra: str | None, say: Say, afresh: bool = False) -> Image:
         """Takes the image from this engine or the registry, or else builds it, as `afresh` always does."""
@@ -120,7 +119,7 @@ class Images:
     def _build(self, build: Build, extra: str | None, say: Say, afresh: bool) -> Image:
         tag = self.tag(build, extra)
         labels = _labels(build)
-        if build.source not in ("image", "dockerfile"):
+        if not build.needs_docker:
             base, lock = self._base(say), lock_of(build, extra)
             # The base counts by its name alone: its tag can move between two shards of one run.
             labels |= {f"{_OCI}.base.name": base.name, CONTENT_LABEL: digest(tag)}
@@ -153,9 +152,8 @@ class Images:
 
     def _with_tools(self, parent: Image, conda: Lock | None, found: layers.Contents | None = None) -> Image:
         """Returns an image with the tools, which all the builds with one base and one Python share."""
-        tag = (
-            f"tools-{digest(layers.RECIPE, parent.id, tool_lock(COMPILER).text, conda and conda.conda)[:12]}"
-        )
+        content = digest(layers.RECIPE, parent.id, tool_lock(COMPILER).text, conda and conda.conda)
+        tag = f"tools-{content[:12]}"
         with _one_at_a_time(image_name(tag)):
             if image := self.engine.find(image_name(tag)):
                 return image
