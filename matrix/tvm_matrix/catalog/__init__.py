@@ -1,1 +1,1 @@
-"""Which TVM builds exist, and their locks."""
+"""The catalog says which TVM builds exist, and holds their locks."""

@@ -1,4 +1,4 @@
-"""The catalog of builds."""
+"""Reads the catalog of builds, and orders builds by release."""
 
 import re
 from functools import cache
@@ -40,7 +40,7 @@ def full_version(release: str) -> str:
 
 
 def release_named(text: str) -> str | None:
-    """The release that an id or a git tag such as 0.14-debug or v0.14.0.rc0 begins with."""
+    """Returns the release that an id or a git tag such as 0.14-debug or v0.14.0.rc0 begins with."""
     found = re.match(r"v?(0\.\d+)(?!\d)", text)
     return found[1] if found else None
 
@@ -144,7 +144,7 @@ class Build(BuildTable):
     id: BuildId
 
     def info(self) -> BuildInfo:
-        """What is known of the build before it has run."""
+        """Returns what is known of the build before it has run."""
         known = {"id", "release", "kind", "origin", "frontends", "caveats"}
         declared = {"commit", "optimisation", "patched"}
         return BuildInfo(**{name: getattr(self, name) for name in known | declared})
@@ -154,7 +154,7 @@ class Build(BuildTable):
 
     @property
     def how_to_get(self) -> str:
-        """What to do about a build that cannot be had."""
+        """Says what to do about a build that cannot be had."""
         return (
             f'Set dockerfile = "PATH" in matrix.toml to a Dockerfile of yours that installs TVM at TVM_REF, '
             f"or attach an install with --tvm {self.id}=/path/to/python."
@@ -167,7 +167,7 @@ class _CatalogFile(Table):
 
 @cache
 def catalog() -> dict[str, Build]:
-    """The builds that ship with tvm-matrix, without those of the user's matrix.toml."""
+    """Returns the builds that ship with tvm-matrix, without those of the user's matrix.toml."""
     builds: list[Build] = []
     for name, table in read_table(CATALOG_FILE, _CatalogFile).builds.items():
         before = [build for build in builds if build.id == build.release]
@@ -177,13 +177,13 @@ def catalog() -> dict[str, Build]:
 
 
 def nearest_release(release: str) -> Build:
-    """The catalog's entry for a release, or for the last one before it."""
+    """Returns the catalog's entry for a release, or for the last one before it."""
     releases = [build for build in catalog().values() if build.id == build.release]
     return ([build for build in releases if Version(build.id) <= Version(release)] or releases[:1])[-1]
 
 
 def release_order(build: Build | BuildInfo) -> tuple[Version, int, str]:
-    """Oldest release first: its candidates, then itself, then other builds of it. Unknown releases last."""
+    """Sorts by release, unknown ones last. Its candidates come before a release, and other builds after."""
     try:
         release = Version(build.release or "")
     except InvalidVersion:

@@ -1,4 +1,4 @@
-"""Conda packages, by file and hash."""
+"""Resolves conda packages to files and hashes."""
 
 import json
 import subprocess

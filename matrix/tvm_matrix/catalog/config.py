@@ -18,7 +18,7 @@ REPOSITORY = "tvm-matrix"
 
 
 def repository_in(registry: str) -> str:
-    """Where a registry, or a folder in one, keeps our images."""
+    """Returns where a registry, or a folder in one, keeps our images."""
     path = re.sub(r"^https?://", "", registry.strip()).rstrip("/").removesuffix(f"/{REPOSITORY}")
     # Docker would take a name with no host for an account on the public registry.
     if not re.match(r"localhost\b|[^/]*[.:]", path):
@@ -73,7 +73,7 @@ def config_path() -> Path:
 
 
 def read_config(**options: str | None) -> Config:
-    """The settings, with absolute paths. Options override variables, and variables the file."""
+    """Returns the settings, with absolute paths. Options override variables, and variables the file."""
     path = config_path()
     config = read_table(path, Config) if path.exists() or os.environ.get("TVM_MATRIX_CONFIG") else Config()
     update = _paths_from(path.parent, config, "dockerfile", "context", "locks")

@@ -92,7 +92,7 @@ def compile_requirements(
 ) -> subprocess.CompletedProcess[str]:
     command = [*uv_pip("compile"), "-", f"--python={sys.executable}", "--no-header", *options]
     command += [f"--python-version={python}", f"--python-platform={PLATFORM}"]
-    # From the root, so that no project in the user's folder configures uv.
+    # It runs from the root, so that no project in the user's folder configures uv.
     return subprocess.run(
         command, input="\n".join(requirements), cwd="/", env=env, capture_output=True, text=True
     )
@@ -112,7 +112,7 @@ def newest_official(specifier: str, candidates: bool) -> str | None:
 
 
 def official_versions() -> list[str]:
-    """Every official version on the index, candidates included, oldest first."""
+    """Returns every official version on the index, candidates included, oldest first."""
     versions: list[str] = []
     while found := newest_official(",".join(f"!={version}" for version in versions), candidates=True):
         versions.insert(0, found)

@@ -1,4 +1,4 @@
-"""Locks: every package of a build by name, exact version and hash."""
+"""A lock lists every package of a build by name, exact version and hash."""
 
 import re
 import tomllib
@@ -23,7 +23,7 @@ _COMPILER_SPECS = ("gxx=12", "sysroot_linux-64=2.17")
 
 @dataclass(frozen=True)
 class Lock:
-    """A requirements file with hashes. It lists conda packages in comments."""
+    """A lock is a requirements file with hashes. It lists conda packages in comments."""
 
     text: str
 
@@ -47,7 +47,7 @@ class Lock:
 
 
 def lock_of(build: Build, extra: str | None = None) -> Lock:
-    """The build's lock, which is made now if it has none. Raises Unavailable or Broken."""
+    """Returns the build's lock, which is made now if it has none. Raises Unavailable or Broken."""
     if lock := existing_lock(build, extra):
         return lock
     if not existing_lock(build):
@@ -86,7 +86,7 @@ def is_shipped(build: Build) -> bool:
 
 
 def tool_lock(name: str) -> Lock:
-    """The conda packages of the compiler, or of a Python such as python-3.11."""
+    """Returns the conda packages of the compiler, or of a Python such as python-3.11."""
     return _read(_tool_path(name)) or Lock(refresh_tool_lock(name).read_text(encoding="utf-8"))
 
 

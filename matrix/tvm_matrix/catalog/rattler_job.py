@@ -1,4 +1,4 @@
-"""Solves or installs conda packages. A program of its own, because py-rattler aborts at interpreter exit."""
+"""Solves or installs conda packages in a process of its own, because py-rattler aborts at exit."""
 
 import asyncio
 import json

@@ -37,7 +37,7 @@ _ANY_RELEASE_REQUIRES = (
 
 
 def select_builds(terms: Sequence[str], official_only: bool = False) -> list[Build]:
-    """The builds that the terms name, oldest first. With no terms, the default set."""
+    """Returns the builds that the terms name, oldest first, or with no terms the default set."""
     known = known_builds()
     named = [build for term in terms for build in _expand(term, known)]
     chosen: dict[str, Build] = {}
@@ -59,7 +59,7 @@ def select_builds(terms: Sequence[str], official_only: bool = False) -> list[Bui
 
 
 def known_builds() -> dict[str, Build]:
-    """The catalog, as the user's matrix.toml changes and extends it."""
+    """Returns the catalog, as the user's matrix.toml changes and extends it."""
     config = read_config()
     builds = dict(catalog())
     if config.dockerfile:
@@ -80,7 +80,7 @@ def known_builds() -> dict[str, Build]:
 
 
 def build_at_ref(ref: str, id: str, dockerfile: Path | None = None, release: str | None = None) -> Build:
-    """TVM at a git tag or commit, through the user's Dockerfile. `release` picks the run-time packages."""
+    """Declares a build of the user's Dockerfile at a git ref. `release` picks the run-time packages."""
     if not re.fullmatch(BUILD_ID_PATTERN, id):
         raise BadInput(f"'{id}' cannot name a build. Use letters, digits and . _ + -")
     table = BuildTable(ref=ref, dockerfile=dockerfile.absolute() if dockerfile else None)
@@ -90,7 +90,7 @@ def build_at_ref(ref: str, id: str, dockerfile: Path | None = None, release: str
 
 
 def official_on_index() -> dict[str, str]:
-    """Each official version and candidate on the package index, oldest first, and the id that runs it.
+    """Maps each official version and candidate on the index, oldest first, to the id that runs it.
 
     A final version and its post-releases share an id. Raises Broken if the index does not answer.
     """
@@ -102,7 +102,7 @@ def _given(table: BuildTable) -> dict[str, Any]:
 
 
 def _declared(name: str, table: BuildTable, config: Config) -> Build:
-    """A build with a source of its own, which takes the rest from the catalog's entry for its release."""
+    """Completes a build that has a source of its own from the catalog's entry for its release."""
     release = table.release or release_named(name) or release_named(table.ref or "")
     fields: dict[str, Any] = {"release": release, "requires": ("onnx",)}
     if release:
@@ -192,7 +192,7 @@ def _range(term: str, known: dict[str, Build]) -> list[Build]:
 
 
 def _official(name: str, known: dict[str, Build]) -> Build | None:
-    """An official version that the catalog does not list, if the index has it."""
+    """Returns an official version that the catalog does not list, if the index has it."""
     found = re.fullmatch(r"(\d+\.\d+)(\.\d+)?(rc\d+|\.post\d+)?", name)
     if not found or Version(found[1]) < Version(nearest_release("0").id):
         return None

@@ -1,4 +1,4 @@
-"""Locks for PyTorch cases: a build's own lock, plus a torch of its era."""
+"""A lock for PyTorch cases is a build's own lock, plus a torch of its era."""
 
 from pathlib import Path
 

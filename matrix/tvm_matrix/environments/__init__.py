@@ -1,1 +1,1 @@
-"""Where a build comes from, and what it runs in."""
+"""Installs a build and starts a Python in it, locally or in a container."""

@@ -1,4 +1,4 @@
-"""The seam between the runner and whatever a build runs in."""
+"""The runner reaches whatever a build runs in through these interfaces."""
 
 import glob
 from collections.abc import Callable
@@ -13,7 +13,7 @@ FIXED_VARIABLES = {"LC_ALL": "C.UTF-8", "PYTHONHASHSEED": "0", "PYTHONUNBUFFERED
 
 
 class Channel(Protocol):
-    """The standard input and output of a running Python."""
+    """A channel is the standard input and output of a running Python."""
 
     def send(self, data: bytes) -> None:
         """Raises OSError if the process has gone."""
@@ -22,14 +22,14 @@ class Channel(Protocol):
         """Returns some output, or b"" at its end. Raises TimeoutError."""
 
     def log(self) -> str:
-        """The end of what the process wrote to standard error."""
+        """Returns the end of what the process wrote to standard error."""
 
     def close(self) -> None:
         """End the process and all that it started. Safe to repeat, and to call from another thread."""
 
 
 class Environment(Protocol):
-    """An installed build."""
+    """An environment is the place where a build is installed and its Python starts."""
 
     @property
     def backend(self) -> str: ...
@@ -44,18 +44,18 @@ class Environment(Protocol):
 
     @property
     def location(self) -> str | None:
-        """What finds this install again, where its id alone does not."""
+        """Finds this install again, where its id alone does not."""
 
     def start(self, code: str, memory_bytes: int, gpu: bool) -> Channel:
         """Run `python -c code`. A cell may use `memory_bytes`, and the GPU if `gpu`. Raises Broken."""
 
     def with_packages(self, folder: Path) -> "Environment":
-        """The same install, whose scripts may also import what is in this folder. Raises Broken."""
+        """Returns the same install, whose scripts may also import what is in this folder. Raises Broken."""
 
 
 class Backend(Protocol):
     def pending_work(self, build: Build, extra: str | None) -> str | None:
-        """What `provision` would fetch, with its size, or None if there is nothing to do."""
+        """Says what `provision` would fetch, with its size, or None if there is nothing to do."""
 
     def provision(self, build: Build, extra: str | None, say: Say) -> Environment:
         """Install the build, and any set of packages such as "torch". Raises Unavailable or Broken."""

@@ -37,7 +37,7 @@ def excusing_untested(build: Build) -> Iterator[None]:
 
 
 class _Choice:
-    """The backend named auto, docker or local. An attached install is local under all three."""
+    """This is the backend named auto, docker or local. An attached install is local under all three."""
 
     def __init__(self, name: str, config: Config) -> None:
         self._name, self._config = name, config

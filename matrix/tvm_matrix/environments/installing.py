@@ -1,4 +1,4 @@
-"""Installs that are either whole or absent, even when they fail or are killed."""
+"""An install made here is either whole or absent, even when it fails or is killed."""
 
 import glob
 import shutil
@@ -50,7 +50,7 @@ def _install_afresh(path: Path, install: Callable[[Path], None]) -> None:
 
 
 def run_installer(command: Sequence[str], text: str = "", env: Mapping[str, str] | None = None) -> None:
-    # From the root, so that no project in the user's folder configures uv.
+    # It runs from the root, so that no project in the user's folder configures uv.
     done = subprocess.run(
         command, input=text, cwd="/", env=env, capture_output=True, text=True, errors="replace"
     )

@@ -1,4 +1,4 @@
-"""The local backend: a virtual environment per build, or the user's own install."""
+"""The local backend runs a build in a virtual environment of its own, or in the user's install."""
 
 import os
 import platform
@@ -43,7 +43,7 @@ class LocalEnvironment:
 
     @property
     def machine(self) -> str:
-        # By name, because the folder's own time changes when Python first writes bytecode there.
+        # Packages count by name, because their folder's time changes when Python first writes bytecode.
         packages = sorted(self.python.parent.parent.glob("lib/*/site-packages/*.dist-info"))
         passed = {name: value for name, value in self.env.items() if name != "PATH"}
         compilers = [shutil.which(name) for name in ("nvcc", "g++", "clang++", "cc")]

@@ -1,4 +1,4 @@
-"""A channel to a process on this machine."""
+"""Talks to a process on this machine, over its standard input and output."""
 
 import contextlib
 import os
@@ -24,7 +24,7 @@ class ProcessChannel:
         self._closing = threading.Lock()
         self._closed = False
         try:
-            # Nameless, so that nothing is left if the host is killed.
+            # The log has no name, so that nothing is left if the host is killed.
             self._log = tempfile.TemporaryFile()  # noqa: SIM115
             self._scratch = Path(tempfile.gettempdir(), f"tvm-matrix-{os.urandom(6).hex()}")
             self._until_closed = contextlib.ExitStack()
@@ -65,7 +65,7 @@ class ProcessChannel:
             if self._closed:
                 return
             self._closed = True
-            # Stopped first, so that it still holds the orphans that it adopted while we list them.
+            # The probe is stopped first, so that it keeps the orphans that it adopted while we list them.
             with contextlib.suppress(psutil.Error):
                 os.kill(self._process.pid, signal.SIGSTOP)
                 for process in psutil.Process(self._process.pid).children(recursive=True):

@@ -47,6 +47,6 @@ def find_python(version: str, say: Say) -> Path:
 
 
 def conda_python(packages: Sequence[CondaPackage]) -> Path:
-    """The Python of an environment with these packages."""
+    """Returns the Python of an environment with these packages."""
     path = cache_folder() / "pythons" / f"conda-{digest(packages)[:12]}"
     return install_once(path, lambda prefix: install_conda(packages, prefix)) / "bin" / "python"

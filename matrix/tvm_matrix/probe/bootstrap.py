@@ -1,4 +1,4 @@
-"""Passed to `python -c`: unpacks the rest of the probe from standard input, and starts it."""
+"""The host passes this to `python -c`. It unpacks the probe from standard input, and starts it."""
 
 import contextlib
 import importlib

@@ -1,4 +1,4 @@
-"""Imported by cases as `casekit`. Hides the names that changed between releases."""
+"""Cases import this module as `casekit`. It hides the names that changed between releases."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from .frontends import relay
 
 @functools.lru_cache(maxsize=None)
 def dim(name: str) -> Any:
-    """The symbolic dimension of this name."""
+    """Returns the symbolic dimension of this name."""
     return (tvm.tirx if hasattr(tvm, "tirx") else tvm.tir).Var(name, "int64")
 
 
 def relax_var(name: str, shape: Sequence[Any], dtype: str = "float32") -> Any:
-    """A Relax variable. A string in the shape is a symbolic dimension."""
+    """Returns a Relax variable. A string in the shape is a symbolic dimension."""
     relax = importlib.import_module("tvm.relax")
     annotation = relax.TensorStructInfo if hasattr(relax, "TensorStructInfo") else relax.TensorType
     return relax.Var(
@@ -29,7 +29,7 @@ def relax_var(name: str, shape: Sequence[Any], dtype: str = "float32") -> Any:
 
 
 def relax_module(params: Sequence[Any], body: Callable[[Any], Any]) -> Any:
-    """A module whose `main` returns `body(builder)`."""
+    """Makes a module whose `main` returns `body(builder)`."""
     builder = importlib.import_module("tvm.relax").BlockBuilder()
     with builder.function("main", list(params)):
         builder.emit_func_output(body(builder))
@@ -37,7 +37,7 @@ def relax_module(params: Sequence[Any], body: Callable[[Any], Any]) -> Any:
 
 
 def relax_machine(module: Any, target: Any, device: Any) -> Any:
-    """Compiled as in any cell. A plain `relax.build` may leave kernels unscheduled for a GPU."""
+    """Compiles the module as any cell does. A plain `relax.build` may leave kernels unscheduled for a GPU."""
     return tvm.relax.VirtualMachine(relax_frontend.compile_module(module, target), device)
 
 
@@ -46,5 +46,5 @@ def tensor(array: Any, device: Any = None) -> Any:
 
 
 def graph_executor(library: Any, device: Any) -> Any:
-    """Relay's `GraphModule`, for what `relay.build` returned."""
+    """Returns Relay's `GraphModule` for what `relay.build` returned."""
     return relay.graph_module()(library["default"](device))

@@ -1,4 +1,4 @@
-"""A forked child, with its output captured and its time and memory watched."""
+"""Forks a child, captures its output, and watches its time and memory."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from typing import Callable
 
 from . import capture, processes
 from .protocol import Limits, Observation
+from .stopwatch import seconds_starved
 
 _POLL_SECONDS = 0.05
 _CENSUS_SECONDS = 0.5
@@ -114,7 +115,7 @@ class Child:
         if too_large:
             return _stopped("memory", "memory-limit", round(limits["memory_bytes"] / 2**20), "MiB")
         if took > limits["seconds"]:
-            if took - processes.seconds_starved(self._pid) > limits["seconds"]:
+            if took - seconds_starved(self._pid) > limits["seconds"]:
                 return _stopped("timeout", "time-limit", limits["seconds"], "s")
             if took > limits["seconds"] * _MAX_STRETCH:
                 return {"ending": "harness", "detail": "The machine was too busy to give the cell its time."}

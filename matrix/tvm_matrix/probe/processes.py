@@ -34,7 +34,7 @@ def private_bytes(pids: list[int]) -> int:
 
 
 class MemoryLimit:
-    """Measures what a family of processes uses, with a page that they share counted once."""
+    """Tells whether a family of processes uses too much, with a page that they share counted once."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
@@ -47,7 +47,7 @@ class MemoryLimit:
             return total > self._limit
         if started < self._valid_until and total - self._counted_again <= self._limit:
             return False
-        # Exact but slow, so it is asked only now, and gets a tenth of the time at most.
+        # The exact count is slow, so it is made only near the limit, in a tenth of the time at most.
         spent = time.process_time()
         exact = sum(_share_bytes(pid) for pid in pids)
         self._counted_again = total - exact
@@ -60,12 +60,6 @@ def _share_bytes(pid: int) -> int:
     text = read_proc(f"/proc/{pid}/smaps_rollup")
     found = re.search(r"^Pss_Anon: +(\d+)", text, re.M) or re.search(r"^Pss: +(\d+)", text, re.M)
     return int(found.group(1)) * 1024 if found else private_bytes([pid])
-
-
-def seconds_starved(pid: int) -> float:
-    """Returns how long the process was ready to run, and waited for a core."""
-    fields = read_proc(f"/proc/{pid}/schedstat").split()
-    return int(fields[1]) / 1e9 if fields else 0.0
 
 
 def end_descendants() -> None:

@@ -1,4 +1,4 @@
-"""The messages between the host and the probe. A test holds these fields equal to the host's own types."""
+"""The host and the probe exchange these messages. A test holds their fields equal to the host's types."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ class Weights(TypedDict):
 
 
 class Program(TypedDict):
-    """The fields of every kind. An importer takes the program as the type that `PROGRAMS` gives its kind."""
+    """Every kind has these fields. An importer takes a program as the type that `PROGRAMS` names."""
 
     kind: str
     inputs: list[Input]
@@ -134,7 +134,7 @@ class Installation(CudaSupport):
 
 
 class Job(Request):
-    """A request, with what the probe knows of where it runs."""
+    """A job is a request, with what the probe knows of where it runs."""
 
     installation: Installation
 

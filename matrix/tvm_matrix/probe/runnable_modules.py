@@ -1,4 +1,4 @@
-"""Modules that do something when they are imported: tests, scripts and servers. They are only read."""
+"""Lists the names of tests, scripts and servers by reading them, since importing them would run them."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def is_program(name: str, source: bytes) -> bool:
 
 
 def outline(name: str, source: bytes) -> dict[str, list[Any]]:
-    """Entries for what the module binds, with no parameters and no methods."""
+    """Returns entries for what the module binds, with no parameters and no methods."""
     entries: dict[str, list[Any]] = {}
     members: dict[str, str] = {}
     for node in _run_on_import(_parsed(source)):

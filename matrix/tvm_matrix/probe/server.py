@@ -1,4 +1,4 @@
-"""The probe's main loop: one JSON line in, one JSON line out."""
+"""The probe's main loop answers each JSON line with one JSON line."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def serve(requests: BinaryIO, scratch: str, simulator: dict[str, str]) -> None:
     try:
         network = sandbox.enter(scratch)
         libraries.prepare_libraries(scratch, simulator)
-        # Late, because a namespace can only be entered before numpy and TVM start their threads.
+        # These come late, because a namespace can only be entered before numpy and TVM start threads.
         from . import describe, execute, listing, sharing, supervise
 
         installation = describe.installation(network, scratch)

@@ -1,4 +1,4 @@
-"""Clocks and a gauge of memory. They need only the standard library, so onnxruntime is timed by them too."""
+"""These clocks and this memory gauge need only the standard library, so they can time onnxruntime too."""
 
 from __future__ import annotations
 
@@ -82,10 +82,15 @@ def cpu_info(field: str) -> str:
     return found.group(1) if found else ""
 
 
+def seconds_starved(process: int | str) -> float:
+    """Returns how long a process or thread, as /proc names it, was ready to run and waited for a core."""
+    fields = read_proc(f"/proc/{process}/schedstat").split()
+    return int(fields[1]) / 1e9 if fields else 0.0
+
+
 def _waits() -> tuple[int, float]:
     """Returns how often this thread has chosen to wait, and for how long it has waited for a core."""
-    fields = read_proc("/proc/thread-self/schedstat").split()
-    return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw, int(fields[1]) / 1e9 if fields else 0.0
+    return resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw, seconds_starved("thread-self")
 
 
 def _status_mib(field: str) -> float:

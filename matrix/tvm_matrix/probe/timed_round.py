@@ -1,4 +1,4 @@
-"""One round of `--time`: imports, compiles and runs a program under a stopwatch."""
+"""One round of `--time` imports, compiles and runs a program under a stopwatch."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The tune stage: `tvmc tune` with the xgb tuner, bounded and on loopback."""
+"""The tune stage runs `tvmc tune` with the xgb tuner, bounded and on loopback."""
 
 from __future__ import annotations
 

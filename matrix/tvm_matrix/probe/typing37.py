@@ -1,4 +1,4 @@
-"""TypedDict and Protocol, which Python 3.7 lacks. There they only hold their annotations."""
+"""Python 3.7 lacks TypedDict and Protocol, so there these classes only hold their annotations."""
 
 import sys
 

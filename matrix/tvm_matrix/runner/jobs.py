@@ -17,7 +17,7 @@ from tvm_matrix.runner.plan import Shard, Task
 
 # The most that a job matrix of GitHub Actions holds.
 MAX_JOBS = 256
-# Of a repository's 10 GB of cache. The rest is for observations, and for its other workflows.
+# Images get this much of a repository's 10 GB of cache. The rest is for observations and other workflows.
 IMAGE_CACHE_MB = 8000
 
 

@@ -62,9 +62,8 @@ class Lab:
     def record(self, tasks: Sequence[Task], shard: Shard | None = None) -> Record:
         """Observe the tasks, or one shard of them, and keep all that is needed to judge them."""
         self._try_the_cpu(tasks)
-        observations = self.observe(
-            [task for task in tasks if shard is None or shard.holds_case(task.key.case)]
-        )
+        own = [task for task in tasks if shard is None or shard.holds_case(task.key.case)]
+        observations = self.observe(own)
         tasks, observations = with_further_cells(tasks, observations, self.observe)
         observations = self.with_timings(tasks, observations)
         wanted = {name: one.install.wants for (name, extra, _), one in self._observers.items() if not extra}

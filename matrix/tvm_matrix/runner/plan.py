@@ -10,7 +10,7 @@ Observed: TypeAlias = dict[CellKey, Observation]
 
 
 class Task(NamedTuple):
-    """A cell to observe."""
+    """A task is a cell that is to be observed."""
 
     case: Case
     build: str
@@ -34,7 +34,7 @@ class Shard(NamedTuple):
         return f"{self.number}/{self.total}"
 
     def holds_case(self, case_id: str) -> bool:
-        # By the id alone, so that machines agree whatever else they select, and each shard has whole rows.
+        # Only the id counts, so machines agree whatever else they select, and each shard has whole rows.
         return zlib.crc32(case_id.encode()) % self.total == self.number - 1
 
 

@@ -1,4 +1,4 @@
-"""The host's side of the probe protocol. It trusts nothing that comes back."""
+"""The host talks to a probe through this client, which trusts nothing that comes back."""
 
 import base64
 import itertools
@@ -108,7 +108,7 @@ class LacksDriver(Broken):
 
 
 class Probe:
-    """A running probe. Every method raises Broken if it has died or talks nonsense."""
+    """Every method raises Broken if the probe has died or talks nonsense."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel

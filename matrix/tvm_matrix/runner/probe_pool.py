@@ -1,4 +1,4 @@
-"""The probes of one build: starts them, lends them out, replaces those that fail, and ends them."""
+"""A pool starts the probes of one build, lends them out, replaces those that fail, and ends them."""
 
 import contextlib
 import threading
@@ -19,7 +19,7 @@ class ProbePool:
     def __init__(self, settings: Settings, gpu: bool, with_simulator: bool = False) -> None:
         """With `with_simulator`, the probes load the simulator in place of NVIDIA's libraries."""
         self.environment: Environment | None = None
-        # What every probe must report. If it is not set, the first decides.
+        # Every probe must report this installation. If it is not set, the first probe decides.
         self.installation: Installation | None = None
         self.closed = False
         self._settings, self._gpu, self._with_simulator = settings, gpu, with_simulator
@@ -49,7 +49,7 @@ class ProbePool:
         return observation
 
     def list_names(self, with_entries: bool) -> Listing:
-        """Raises Broken."""
+        """Asks a probe for the build's Python names. Raises Broken."""
         with self._borrowed() as probe:
             return probe.list_names(with_entries)
 

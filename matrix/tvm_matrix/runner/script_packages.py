@@ -15,7 +15,7 @@ class ScriptPackages:
         self._build = build
         self._present: set[str] = set()
         self._problems: dict[str, str] = {}
-        # Changes with the packages, so a script's cached cells depend on it.
+        # The key changes with the packages, so a script's cached cells depend on it.
         self.key = ""
 
     def provide(

@@ -1,4 +1,4 @@
-"""`--time`: measures the cells that ran, one at a time. The cells of a case take turns, round by round."""
+"""`--time` measures the cells that ran, one at a time. The cells of a case take turns, round by round."""
 
 import platform
 import re
@@ -47,12 +47,12 @@ _UNKNOWN_CPU = "is not a recognized processor"
 
 @dataclass
 class _Contender:
-    """A cell, and what its rounds have shown so far."""
+    """A contender is a cell that is being timed, with what its rounds have shown so far."""
 
     task: Task
     seen: Observation
     pipelines: dict[Pipeline, Series] = field(default_factory=lambda: {"default": Series()})
-    # As the probe first told it: where the cell ran.
+    # This is where the cell ran, as the probe told it.
     place: Timing = field(default_factory=lambda: Timing(machine=""))
     refuses_cpu: bool = False
 

@@ -1,1 +1,1 @@
-"""The Docker backend: an image for each build, and a sealed container for each probe."""
+"""The Docker backend makes an image for each build, and a sealed container for each probe."""

@@ -51,7 +51,7 @@ class DockerBackend:
             return str(error)
 
     def obstacle(self, build: Build, extra: str | None) -> str | None:
-        """Why the image of a locked build cannot be had, as far as a quick look tells."""
+        """Says why the image of a locked build cannot be had, as far as a quick look tells."""
         try:
             name, base = self.images.name(build, extra), self._config.base_image
             if self.images.engine.find(name) or self.images.engine.find(base):
@@ -94,7 +94,7 @@ class DockerBackend:
         name = self.images.name(build, extra)
         if name in self._failures:
             raise self._failures[name]
-        # Only where a failure sends the build to the local backend.
+        # A failure is remembered only where it sends the build to the local backend.
         minutes = _RETRY_MINUTES if self._impatient and build.is_locked else 0
         try:
             if not (image := self.images.engine.find(name)):

@@ -1,4 +1,4 @@
-"""What both ways of making an image share: names, logs, and a folder to gather files in."""
+"""Both ways of making an image share these names, logs, and folders to gather files in."""
 
 import contextlib
 import re
@@ -21,7 +21,7 @@ def image_name(tag: str) -> str:
 
 
 class BuildLog:
-    """A file with the output of a build, less any password."""
+    """Keeps the output of an image's build in a file, less any password."""
 
     def __init__(self, tag: str) -> None:
         self._path = cache_folder() / "logs" / f"{tag}.log"

@@ -1,4 +1,4 @@
-"""A channel to a process in a sealed container."""
+"""Talks to a process in a sealed container, over its standard input and output."""
 
 import contextlib
 import socket
@@ -27,7 +27,7 @@ _FRAME, _STDOUT = struct.Struct(">BxxxI"), 1
 
 
 def device_groups(folder: Path = Path("/dev")) -> list[str]:
-    """The groups, by number, that one must be in to open this machine's NVIDIA devices."""
+    """Returns the groups, by number, that one must be in to open this machine's NVIDIA devices."""
     nodes = [path.stat() for path in folder.glob("nvidia*") if path.exists() and not path.is_dir()]
     return sorted({str(node.st_gid) for node in nodes if node.st_mode & _OPEN_TO_ALL != _OPEN_TO_ALL})
 
@@ -128,7 +128,7 @@ class ContainerChannel:
 
 
 def output_of(engine: Engine, image: str, command: Sequence[str], gpu: bool = False) -> tuple[str, str]:
-    """What a short command prints in a sealed container: its output, and the end of its errors."""
+    """Runs a short command in a sealed container. Returns its output, and the end of its errors."""
     with contextlib.closing(ContainerChannel(engine, image, command, {}, 0, gpu)) as channel:
         with failing_as(f"A container of {image} did not answer"):
             output = b"".join(iter(lambda: channel.receive(300), b""))

@@ -1,4 +1,4 @@
-"""A container that does not outlive this process."""
+"""Creates and removes a container, which does not outlive this process."""
 
 import contextlib
 import os

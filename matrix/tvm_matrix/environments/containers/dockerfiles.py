@@ -1,4 +1,4 @@
-"""The user's Dockerfile: what it reads, and building it at a ref."""
+"""Works out which files the user's Dockerfile reads, and builds it at a ref."""
 
 import glob
 import hashlib

@@ -1,4 +1,4 @@
-"""The connection to the Docker engine, and its images."""
+"""Connects to the Docker engine, and finds, pulls, pushes and removes its images."""
 
 import contextlib
 import os
@@ -64,7 +64,7 @@ class Image:
 
 
 class Engine:
-    """The engine that DOCKER_HOST or the current context names. Raises Broken if it does not answer."""
+    """Connects to the engine of DOCKER_HOST or the current context. Raises Broken if it does not answer."""
 
     def __init__(self, seconds: float = 30) -> None:
         with failing_as("The Docker engine does not answer"):

@@ -1,4 +1,4 @@
-"""Each build's image: its tag, and getting it from the engine, a registry or a build."""
+"""Names each build's image, and gets it from the engine or a registry, or else builds it."""
 
 import contextlib
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ class Images:
         return self.engine.find(self.name(build, extra))
 
     def remote(self, name: str) -> str | None:
-        """Where the configured registry would keep one of our images."""
+        """Returns where the configured registry would keep one of our images."""
         repository, _, tag = name.partition(":")
         registry = self._config.registry
         return f"{registry}:{tag}" if registry and repository == REPOSITORY else None

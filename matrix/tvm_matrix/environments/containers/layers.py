@@ -1,4 +1,4 @@
-"""What we add to an image. The host downloads it all, so a build sees neither network nor credential."""
+"""Adds our layers to an image. The host downloads them, so a build sees neither network nor credential."""
 
 import contextlib
 import os
@@ -76,7 +76,7 @@ print("\\n" + json.dumps({**found, "own": own, "compiler": sys.argv[1] == "true"
 
 
 class Contents(Frozen):
-    """What an image has already."""
+    """An image has these already, so they need not be added."""
 
     compiler: bool
     python: str | None = None

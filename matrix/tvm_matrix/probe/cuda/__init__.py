@@ -1,1 +1,1 @@
-"""CUDA's libraries, card and compiler, and the simulator. Importing this does not import TVM."""
+"""These modules find CUDA's libraries, card and compiler, and steer the simulator. None imports TVM early."""

@@ -1,4 +1,4 @@
-"""Short versions of the three headers of libcu++ that TVM includes in every source.
+"""These are short versions of the three headers of libcu++ that TVM includes in every source.
 
 NVRTC spends nine tenths of its time on the real ones, of which kernels use only these names. The templates
 that have no body make a kernel that does use them fail, and it is then compiled with the real headers.

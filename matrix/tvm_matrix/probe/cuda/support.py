@@ -1,4 +1,4 @@
-"""What this build can do with CUDA on this machine."""
+"""Finds out what this build can do with CUDA on this machine."""
 
 from __future__ import annotations
 

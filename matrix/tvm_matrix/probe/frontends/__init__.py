@@ -1,4 +1,4 @@
-"""The table of frontends. Reproducers are cut from these modules, so they import our names one by one."""
+"""Each frontend is a module here. Reproducers are cut from them, so they import our names one by one."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Frontend(Protocol):
     def as_module(self, program: Any) -> Any:
         """Turns a function or a module in this IR into what `import_onnx` would give."""
 
-    # As an attribute, because each frontend has its own name for the first parameter.
+    # This is an attribute, because each frontend has its own name for the first parameter.
     @property
     def compile_module(self) -> Callable[[Any, Any], Any]: ...
 

@@ -1,4 +1,4 @@
-"""The table of importers: one module for each kind of program."""
+"""Each kind of program has a module here that imports it into TVM."""
 
 from __future__ import annotations
 

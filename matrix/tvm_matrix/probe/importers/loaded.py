@@ -1,4 +1,4 @@
-"""What an importer gives."""
+"""An importer returns a program in one of these three forms."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from ..protocol import Observation
 
 
 class Loaded(NamedTuple):
-    # As the frontend's `compile_module` takes it.
+    # The frontend's `compile_module` takes this.
     module: Any = None
     output_count: int | None = None
-    # In place of `module`, for a program that compiles and runs itself. Takes the target and the device.
+    # A program that compiles and runs itself has this instead. It takes the target and the device.
     run: Callable[[Any, Any], Any] | None = None
-    # In place of all the above, for a program that does everything itself. It has not begun yet.
+    # A program that does everything itself has only this, which starts it.
     whole: Callable[[], Observation] | None = None

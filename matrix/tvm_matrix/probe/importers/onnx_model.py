@@ -1,4 +1,4 @@
-"""An ONNX model."""
+"""Imports an ONNX model."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A relay.py or relax.py, which builds a program in that IR."""
+"""Imports a case's relay.py or relax.py, which builds a program in that IR."""
 
 from __future__ import annotations
 

@@ -46,7 +46,7 @@ def _read_library(frontend: str, inputs: dict[str, Any], path: Path) -> Loaded:
     def run(target: Any, device: Any) -> Any:
         if frontend == "relax":
             return frontends.load("relax").run(library, inputs, device)
-        # By the library's own functions, which need none of Relay's Python.
+        # The library's own functions run it, since they need none of Relay's Python.
         executor = library["default"](device)
         for name, value in inputs.items():
             executor["set_input"](name, arrays.to_tvm(value, device))

@@ -1,4 +1,4 @@
-"""A module.py, which builds a PyTorch module. Only such a cell imports torch."""
+"""Imports a case's module.py, which builds a PyTorch module. Only such a cell imports torch."""
 
 from __future__ import annotations
 

@@ -10,7 +10,7 @@ import numpy as np
 
 
 def eager_error(model: Any, inputs: dict[str, Any], reference: list[Any]) -> list[dict[str, float]]:
-    """For each output. Empty if the module does not run in float64."""
+    """Returns the rounding error of each output, or nothing if the module does not run in float64."""
     import torch
 
     try:
@@ -25,7 +25,7 @@ def eager_error(model: Any, inputs: dict[str, Any], reference: list[Any]) -> lis
 
 
 def _widening(torch: Any) -> Any:
-    """For weights in global variables, which `double()` does not reach."""
+    """Returns a context that also widens weights in global variables, which `double()` does not reach."""
     mode: Any = getattr(getattr(torch, "overrides", None), "TorchFunctionMode", None)
     if mode is None:
         return contextlib.nullcontext()

@@ -13,7 +13,7 @@ from ..frontends import relay
 from ..stages import Absent, NoVerdict, Unavailable
 from .torch_precision import eager_error
 
-# On import, which comes before the case's module.py asks for torch.
+# This is checked on import, which comes before the case's module.py asks for torch.
 if importlib.util.find_spec("torch") is None:
     raise Unavailable("This build has no PyTorch. Install a torch of this release's era in its Python.")
 

@@ -1,4 +1,4 @@
-"""The table of targets. Reproducers are cut from these modules, so they import our names one by one."""
+"""Each target is a module here. Reproducers are cut from them, so they import our names one by one."""
 
 from __future__ import annotations
 

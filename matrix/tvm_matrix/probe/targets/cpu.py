@@ -1,4 +1,4 @@
-"""A generic CPU of this machine's architecture."""
+"""The target `cpu` is a generic CPU of this machine's architecture."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""An NVIDIA card or, where there is none, compilation alone."""
+"""The target `cuda` runs on an NVIDIA card. Where there is none, it only compiles."""
 
 from __future__ import annotations
 

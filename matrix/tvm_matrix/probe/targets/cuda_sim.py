@@ -1,4 +1,4 @@
-"""The same kernels as on a card, executed by the simulator."""
+"""The target `cuda-sim` compiles the same kernels as for a card, and the simulator executes them."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from .tvm_hooks import STAGE_ATTRIBUTE
 
 # These only pass a call on, or compare for the script.
 _TRANSPARENT = re.compile(r"/(_pytest|pluggy|tvm/testing)/")
-# By the first file of TVM that the script called.
+# The first file of TVM that the script called tells the stage.
 _STAGES = (
     ("tune", r"meta_schedule|autotvm|auto_scheduler"),
     ("compile", r"transform|schedule|driver|dlight|pipeline|build_module|vm_build|target"),
@@ -39,7 +39,7 @@ class Incident(NamedTuple):
 
 
 def telling(incidents: list[Incident], tvm_ran: bool) -> Incident | None:
-    """The one that says most about TVM, if any says something."""
+    """Returns the incident that says most about TVM, if any says something."""
     in_order = sorted(incidents, key=lambda found: found.was_caught)
     uncaught = [found for found in incidents if not found.was_caught]
     caught = [found for found in incidents if found.how == "caught"]

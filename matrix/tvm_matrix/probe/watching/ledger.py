@@ -1,4 +1,4 @@
-"""The models that a script hands to TVM, with what it feeds them and what TVM returns."""
+"""The ledger lists the models that a script hands to TVM, what it feeds them, and what TVM returns."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .. import arrays
 from ..protocol import Handed
 
 MAX_HANDED = 12
-# They travel in the probe's answer.
+# The models travel in the probe's answer, so their size is limited.
 MAX_BYTES = 256 * 2**20
 
 
@@ -27,7 +27,7 @@ class Run:
 
 
 class Model:
-    """An ONNX model or a PyTorch module."""
+    """A model here is an ONNX model or a PyTorch module."""
 
     def __init__(self, identity: object, inputs: dict[str, tuple[str, list[int | None] | None]]) -> None:
         self.identity, self.inputs = identity, inputs
@@ -39,7 +39,7 @@ class Model:
         self.runs: list[Run] = []
 
     def feed(self, positional: Sequence[Any], named: Mapping[str, Any]) -> dict[str, Any] | None:
-        """These values by the names of the model's inputs, if they fit them."""
+        """Returns these values by the names of the model's inputs, if they fit them."""
         values = {**dict(zip(self.inputs, positional)), **named}
         feed = {name: _as_array(values.get(name)) for name in self.inputs}
         return feed if all(_fits(feed[name], *self.inputs[name]) for name in feed) else None
@@ -70,7 +70,7 @@ class Ledger:
         # They are read last, because a script goes on changing them.
         self._made: list[Any] = []
         self._oracle_feeds: list[tuple[object, Mapping[str, Any]]] = []
-        # Imported since the last run or failure, so the next run is of one of them.
+        # These were imported since the last run or failure, so the next run is of one of them.
         self._awaited: list[Model] = []
         self._at_hand: Model | None = None
 
@@ -95,7 +95,7 @@ class Ledger:
         del self._oracle_feeds[MAX_HANDED * 8 :]
 
     def feeding(self, positional: Sequence[Any], named: Mapping[str, Any]) -> Run | None:
-        """Call before TVM runs, because it may write to its inputs."""
+        """Notes a run's inputs before TVM can write to them. Returns the run if its model is certain."""
         feeds = [(model, model.feed(positional, named)) for model in self._awaited or self._imported]
         fitting = [(model, feed) for model, feed in feeds if feed is not None]
         if not fitting or len(fitting[-1][0].runs) > MAX_HANDED:
@@ -108,7 +108,7 @@ class Ledger:
         return model.runs[-1] if len(fitting) == 1 else None
 
     def handed(self) -> tuple[list[Handed], int]:
-        """Each model with each of its feeds, and how many of those the limits left out."""
+        """Returns each model with each of its feeds, and how many of those the limits left out."""
         if not (self._imported or self._saved):
             for proto in self._made:
                 self.saved(onnx_model(proto))

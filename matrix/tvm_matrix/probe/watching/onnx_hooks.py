@@ -49,7 +49,7 @@ def watch(ledger: Ledger, source: str) -> None:
 
 
 def _stamp_for_onnxruntime(model: Any, named: Collection[str]) -> None:
-    """Versions that the script left to onnx, whose newest may be too new for the script's own oracle."""
+    """Lowers the versions that the script left to onnx, whose newest may be too new for its oracle."""
     ir_version, opset = _newest_for_onnxruntime()
     if "ir_version" not in named:
         model.ir_version = ir_version
@@ -76,7 +76,7 @@ def _newest_for_onnxruntime() -> tuple[int, int]:
 
 
 def note_new_files(ledger: Ledger, folder: str, brought: Collection[str]) -> None:
-    """Models that were written in another way, as by torch.onnx.export."""
+    """Notes the models that were written in another way, as by torch.onnx.export."""
     for path in sorted(glob.glob(os.path.join(glob.escape(folder), "**", "*.onnx"), recursive=True)):
         if os.path.relpath(path, folder) not in brought:
             with unnoticed():

@@ -28,5 +28,5 @@ def surround(place: str, around: Around) -> None:
 
 
 def unnoticed() -> contextlib.suppress:
-    """For taking notes, which must never change what the script does."""
+    """Notes are taken inside this block, because an error in them must not change what the script does."""
     return contextlib.suppress(Exception)

@@ -1,4 +1,4 @@
-"""One run of a script, from its files to what was seen."""
+"""Runs a script once, from writing its files to reporting what was seen."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _EXPECTS_ERRORS = re.compile(r"[rR]aises(Regex)?\(")
 
 
 class _Listener:
-    """What the rewritten script calls."""
+    """The rewritten script calls these methods to tell what it does."""
 
     def __init__(self) -> None:
         # Whether each had a tolerance, counted apart for those made before the script first used TVM.
@@ -68,7 +68,7 @@ class _Listener:
             self._handled.append(error)
 
     def note_swallowed(self) -> None:
-        """What TVM raised, and a helper module or `contextlib.suppress` caught."""
+        """Notes the errors that TVM raised, and a helper module or `contextlib.suppress` caught."""
         for error in self.watch.errors if self.watch else ():
             if error not in self._handled:
                 self.note(error, "caught")

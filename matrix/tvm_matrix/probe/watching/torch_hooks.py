@@ -22,7 +22,7 @@ class Captured:
         self.module, self.number, self.examples = module, number, examples
 
     def reference(self, feed: dict[str, Any]) -> Handed:
-        """What eager PyTorch gives, if it gives the same twice."""
+        """Returns what eager PyTorch gives, if it gives the same twice."""
         from ..importers import torch_routes
 
         with unnoticed():
@@ -65,7 +65,7 @@ class Captures:
         return []
 
     def model(self, importer: str, arguments: Sequence[Any]) -> Model | None:
-        """The module that was captured last, which is the one that an importer is now given."""
+        """Returns the module that was captured last, which is the one that an importer is now given."""
         captured = self._latest
         if captured is None:
             return None
@@ -78,7 +78,7 @@ class Captures:
 
 
 def _example(entry: Any) -> Any:
-    """For an importer's (shape, dtype), (name, shape) or (name, (shape, dtype))."""
+    """Makes an input for an importer's (shape, dtype), (name, shape) or (name, (shape, dtype))."""
     entry = entry[1] if isinstance(entry[0], str) else entry
     shape, dtype = entry if isinstance(entry[0], (tuple, list)) else (entry, "float32")
     name = str(dtype).replace("torch.", "")

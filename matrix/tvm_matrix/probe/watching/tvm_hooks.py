@@ -32,7 +32,7 @@ _MAX_ERRORS = 20
 
 
 class NeedsCuda(BaseException):
-    """Not an Exception, so that the script's own `except` lets it through."""
+    """This is not an Exception, so that the script's own `except` lets it through."""
 
 
 def note_import(ledger: Ledger, captures: Captures | None, name: str, given: Sequence[Any]) -> None:
