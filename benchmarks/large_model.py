@@ -14,7 +14,8 @@ import psutil
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend, LocalEnvironment
 from tvm_matrix.onnx_tools.isolated import Isolated
-from tvm_matrix.programs.onnx.loading import load_onnx
+from tvm_matrix.programs.onnx.loading import load
+from tvm_matrix.programs.subject import Brought
 
 PLAIN_TVM = """
 import sys, numpy, onnx, tvm
@@ -81,7 +82,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         inputs = Path(folder, "inputs.npz")
         with Isolated() as helper:
-            specimen = load_onnx(helper, arguments.model).specimen
+            specimen = load(Brought.of("onnx", arguments.model, arguments.model), helper)[0].specimen
         assert specimen
         np.savez(inputs, allow_pickle=False, **specimen.inputs)
         tvm = seconds_of(installed.python, "-c", PLAIN_TVM, arguments.model, inputs)

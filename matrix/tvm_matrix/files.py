@@ -41,6 +41,11 @@ def add_to_digest(state: "hashlib._Hash", part: bytes) -> None:
     state.update(part)
 
 
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def code_digest(*paths: Path) -> str:
     """A hash of Python files, and of those in the given folders."""
     files = [file for path in paths for file in (sorted(path.rglob("*.py")) if path.is_dir() else [path])]

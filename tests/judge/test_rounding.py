@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 
-from tests.triage.models import write_model
+from tests.triage.models import load_onnx, write_model
 from tvm_matrix.judge.numeric import first_mismatch
 from tvm_matrix.judge.outcome import decide
 from tvm_matrix.model import Observation
 from tvm_matrix.onnx_tools.isolated import Isolated
-from tvm_matrix.programs.onnx.loading import load_onnx
 from tvm_matrix.values import to_array, to_value
 
 PRODUCT = "(float[32,1536] x, float[1536,64] w) => (float[32,64] y) { y = MatMul(x, w) }"

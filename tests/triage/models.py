@@ -6,6 +6,8 @@ import onnx
 from tests.support import ROOT
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend
+from tvm_matrix.programs.onnx.loading import load
+from tvm_matrix.programs.subject import Brought, ProgramFlags
 
 # Each takes the float[2,4] tensor `a` and gives the float[2,4] tensor `b`. All fail on Relax in 0.27.
 FAULTS = {
@@ -28,6 +30,13 @@ def write_model(folder, body, **versions):
     path = folder / "made.onnxtxt"
     path.write_text(text(body, **versions))
     return path
+
+
+def load_onnx(helper, path, *flags, **named_flags):
+    (subject,) = load(
+        Brought.of("onnx", path, path)._replace(flags=ProgramFlags(*flags, **named_flags)), helper
+    )
+    return subject
 
 
 def heavy_model(tail="y = Relu(p)"):

@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.made import command
+from tests.triage.models import load_onnx
 from tvm_matrix.errors import BadInput
 from tvm_matrix.programs import script as script_kind
-from tvm_matrix.programs.onnx.loading import load_onnx
 from tvm_matrix.programs.supplied_inputs import read_inputs
 from tvm_matrix.triage.intake import archives, issue_text
 from tvm_matrix.triage.intake.finding import find_programs

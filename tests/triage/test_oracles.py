@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 
 from tests.support import RELAX_BUILD
-from tests.triage.models import VERDICTS, installed, write_model
+from tests.triage.models import VERDICTS, installed, load_onnx, write_model
 from tvm_matrix import run, try_model
 from tvm_matrix.model import Lane
-from tvm_matrix.programs.onnx.loading import load_onnx
 from tvm_matrix.programs.onnx.reproducer import reproduce
 
 pytestmark = [pytest.mark.tvm, pytest.mark.usefixtures("shared_probes")]

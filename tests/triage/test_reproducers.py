@@ -5,9 +5,8 @@ import sys
 
 import pytest
 
-from tests.triage.models import write_model
+from tests.triage.models import load_onnx, write_model
 from tvm_matrix.model import LANES
-from tvm_matrix.programs.onnx.loading import load_onnx
 from tvm_matrix.programs.onnx.reproducer import reproduce
 
 

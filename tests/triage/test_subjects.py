@@ -5,12 +5,11 @@ import onnx
 import pytest
 
 from tests.support import tvm_matrix
-from tests.triage.models import text, write_model
+from tests.triage.models import load_onnx, text, write_model
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import FRONTENDS
 from tvm_matrix.programs import script as script_kind
 from tvm_matrix.programs.kinds import check_saveable, save_case
-from tvm_matrix.programs.onnx.loading import load_onnx
 from tvm_matrix.programs.subject import Brought
 from tvm_matrix.values import to_array
 
@@ -70,7 +69,7 @@ def test_external_data_is_read_and_its_loss_exits_2(helper, tmp_path):
 
 def test_dimensions_are_fed_and_stay_symbolic(helper, tmp_path):
     np.savez(tmp_path / "in.npz", a=np.ones((5, 3), ">f4"))
-    for options in ({"dim_terms": ["n=5"]}, {"inputs": tmp_path / "in.npz"}):
+    for options in ({"dims": ["n=5"]}, {"inputs": tmp_path / "in.npz"}):
         model, inputs = load_onnx(helper, write_model(tmp_path, ADD), **options).specimen
         assert inputs["b"].shape == (5, 3)
         assert model.graph.input[0].type.tensor_type.shape.dim[0].dim_param == "n"

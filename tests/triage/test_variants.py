@@ -1,7 +1,6 @@
 import pytest
 
-from tests.triage.models import VERDICTS, write_model
-from tvm_matrix.programs.onnx.loading import load_onnx
+from tests.triage.models import VERDICTS, load_onnx, write_model
 from tvm_matrix.render.triage.sentences import attempt_sentences
 from tvm_matrix.triage.search.variants import Attempts, variants_of
 

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.interface.arguments import Names, Options, Place, Places, names, path, paths, run_options
+from tvm_matrix.programs.subject import ProgramFlags
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.triage.intake.question import Question
 
@@ -27,14 +28,13 @@ def question_of(file: Places, options: ProgramOptions) -> Question:
     rest: dict[str, Any] = dict(options)
     dims = rest.pop("dims", None)
     sizes = [f"{name}={size}" for name, size in dims.items()] if isinstance(dims, Mapping) else dims
-    return Question(
-        files,
-        progress=rest.pop("progress", None) or Progress(),
+    progress = rest.pop("progress", None) or Progress()
+    flags = ProgramFlags(
         inputs=path(rest.pop("inputs", None)),
         dims=names("dims", sizes),
         rtol=rest.pop("rtol", None),
         atol=rest.pop("atol", None),
         packages=names("packages", rest.pop("packages", None)),
         static=rest.pop("static", False),
-        options=run_options(cast(Options, rest)),
     )
+    return Question(files, run_options(cast(Options, rest)), progress, flags)

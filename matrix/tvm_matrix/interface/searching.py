@@ -19,10 +19,11 @@ from tvm_matrix.programs.onnx.saving import (
     make_room_for_specimen,
     write_specimen,
 )
+from tvm_matrix.programs.subject import ProgramFlags
 from tvm_matrix.render.triage.sentences import behaviour, bisection_text
 from tvm_matrix.runner.schedule import OutOfTime
 from tvm_matrix.triage.bisecting import Bisection, across_commits, across_releases
-from tvm_matrix.triage.intake.question import Question, check_amount
+from tvm_matrix.triage.intake.question import check_amount
 from tvm_matrix.triage.reducing import ever_smaller, failure_to_reduce
 from tvm_matrix.triage.search.commits import Recipe
 
@@ -87,10 +88,10 @@ def reduce(file: Place, output: Place, *, budget: float = 600, **options: Unpack
     if len(chosen.builds()) * len(chosen.frontends()) * len(chosen.targets()) != 1:
         raise BadInput("reduce follows one failure. Give one build, one frontend and one target.")
     check_amount("--budget", budget)
-    check_output(output, [*question.files, *filter(None, [question.inputs])])
+    check_output(output, [*question.files, *filter(None, [question.flags.inputs])])
     with question:
         failure = failure_to_reduce(question)
-        (case, _, cell), start = failure.trial, failure.subject.specimen
+        (case, _, cell, _), start = failure.trial, failure.subject.specimen
         assert start
         say(f"{cell.lane} {cell.build} {behaviour(cell, case.info.invalid)}: {cell.message}")
         if cell.caveat:
@@ -106,5 +107,5 @@ def reduce(file: Place, output: Place, *, budget: float = 600, **options: Unpack
             finished = False
             say(f"The budget of {budget:g} s ran out. Reduce {output} to go on.")
     inputs = inputs_path(output) if best.inputs else None
-    again = Question([output], chosen, question.progress, inputs, rtol=question.rtol, atol=question.atol)
+    again = ProgramFlags(inputs, rtol=question.flags.rtol, atol=question.flags.atol)
     return Reduced(cell, start.size, best.size, as_text(best.model), finished, again.try_arguments(output))

@@ -229,13 +229,14 @@ def steers(node: onnx.NodeProto, position: int) -> bool:
     return position in _STEERING.get(node.op_type, ())
 
 
-def is_setting(node: onnx.NodeProto, position: int) -> bool:
-    """Whether the operand configures the operator, as an axis does, and is not data, as token ids are."""
+def settings_of(node: onnx.NodeProto) -> set[str]:
+    """Returns the operands that configure the operator, as an axis does. Token ids are data instead."""
     if node.op_type in _STEERED_BY_DATA:
-        return False
-    return position in _OTHER_SETTINGS.get(node.op_type, ()) or (
-        steers(node, position) and (node.op_type, position) != ("OneHot", 0)
-    )
+        return set()
+    positions = {*_OTHER_SETTINGS.get(node.op_type, ()), *_STEERING.get(node.op_type, ())}
+    if node.op_type == "OneHot":
+        positions.remove(0)
+    return {name for position, name in enumerate(node.input) if position in positions}
 
 
 def allowed(use: Use) -> Any:

@@ -1,7 +1,9 @@
 """Cuts parts out of a model, and feeds the cut points with the oracle's values."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
+from copy import deepcopy
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -80,11 +82,9 @@ class Cutter:
         for _ in range(_MAX_UNRUNNABLE):
             if runs(nodes):
                 return set(nodes)
-            good, bad = 0, len(nodes)
-            while bad - good > 1:
-                middle = (good + bad) // 2
-                good, bad = (middle, bad) if runs(nodes[:middle]) else (good, middle)
-            lost, rest, nodes = set(self.graph.node[nodes[good]].output), nodes[bad:], nodes[:good]
+            # This is the length of the shortest beginning that does not run.
+            bad = bisect_left(range(len(nodes)), True, lo=1, key=lambda length: not runs(nodes[:length]))
+            lost, rest, nodes = set(self.graph.node[nodes[bad - 1]].output), nodes[bad:], nodes[: bad - 1]
             safe = list(nodes)
             for index in rest:
                 if lost.isdisjoint(self.reads[index]):
@@ -163,7 +163,7 @@ class Cutter:
         alike = (n for n in node.input if n in known and declare("", known[n]) == declare("", result))
         if (source := next(alike, None)) is None:
             return None
-        model = graphs.copy_of(self.specimen.model)
+        model = deepcopy(self.specimen.model)
         for user in model.graph.node:
             user.input[:] = [source if name == node.output[0] else name for name in user.input]
         rewired = Cutter(self._helper, Specimen(model, self.specimen.inputs))

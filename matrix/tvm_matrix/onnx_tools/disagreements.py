@@ -1,7 +1,7 @@
 """The known disagreements between onnxruntime, onnx's reference evaluator and ONNX's inferred shapes.
 
 Each is settled from the specification where that is clear, and then only the right answer has a say. Any
-other disagreement, listed or not, is unsettled: TVM may side with either oracle, and the cell says so.
+other disagreement, listed or not, is unsettled: TVM may agree with either oracle, and the cell says so.
 """
 
 from collections.abc import Callable, Collection

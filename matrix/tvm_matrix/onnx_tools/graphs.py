@@ -1,6 +1,7 @@
 """Reads the data flow of an ONNX graph. Nodes are known by their position in it."""
 
 from collections.abc import Collection, Iterable
+from copy import deepcopy
 from typing import Any, NamedTuple, TypeAlias
 
 import onnx
@@ -92,15 +93,9 @@ def declare(name: str, array: NDArray[Any]) -> onnx.ValueInfoProto:
     return onnx.helper.make_tensor_value_info(name, code, array.shape)
 
 
-def copy_of(model: onnx.ModelProto) -> onnx.ModelProto:
-    copy = onnx.ModelProto()
-    copy.CopyFrom(model)
-    return copy
-
-
 def with_concrete_shapes(specimen: Specimen) -> onnx.ModelProto:
     """The model with the shapes of the values fed in place of its symbolic ones."""
-    model = copy_of(specimen.model)
+    model = deepcopy(specimen.model)
     for value in fed_inputs(model):
         value.CopyFrom(declare(value.name, specimen.inputs[value.name]))
     del model.graph.value_info[:]

@@ -9,11 +9,12 @@ import onnx
 from tvm_matrix.judge.numeric import errors, is_float, magnitudes
 from tvm_matrix.onnx_tools.disagreements import POOLS, Disagreement, disagreement_on, is_disputed
 from tvm_matrix.onnx_tools.graphs import operators_within
+from tvm_matrix.onnx_tools.onnx_models import fixed_shape
 from tvm_matrix.onnx_tools.runtimes import OracleRefused
 from tvm_matrix.onnx_tools.steps import Results, Step
 
-Side: TypeAlias = Literal["onnxruntime", "reference", "inference"]
-_NAMES: dict[Side, str] = {"reference": "onnx's reference evaluator", "inference": "ONNX's shape inference"}
+Voice: TypeAlias = Literal["onnxruntime", "reference", "inference"]
+_NAMES = {"reference": "onnx's reference evaluator", "inference": "ONNX's shape inference"}
 # The reference evaluator is asked for a second opinion on up to this many values in one tensor.
 _MAX_VALUES = 2**20
 # It computes these in a Python loop over the result, which is slow for far fewer.
@@ -30,11 +31,11 @@ class Hearing:
     """Gives the results of each step of one walk, and keeps what the oracles disagreed on."""
 
     # Whose results are taken where a disagreement is unsettled. None asks for no second opinion.
-    side: Side | None
+    followed: Voice | None
     # The sentences on each step where onnxruntime is wrong, and on each that is unsettled.
     corrections: dict[str, None] = field(default_factory=dict)
     unsettled: dict[str, None] = field(default_factory=dict)
-    dissenters: set[Side] = field(default_factory=set)
+    dissenters: set[Voice] = field(default_factory=set)
 
     def results_of(self, step: Step, doubtful: bool) -> Results:
         """`doubtful` says that some results are undefined, so that a difference there would mean nothing."""
@@ -55,16 +56,16 @@ class Hearing:
                 results = row.other(step) if row and row.other else step.by_reference()
             if results is None:
                 raise Stuck(f"no oracle can compute {step.node.op_type}")
-        elif self.side and not doubtful:
-            for side, other in _second_opinions(step, row, results).items():
-                self.dissenters.add(side)
+        elif self.followed and not doubtful:
+            for voice, other in _second_opinions(step, row, results).items():
+                self.dissenters.add(voice)
                 known = f"ONNX does not settle {step.node.op_type} here, so either reading passes."
                 unknown = (
-                    f"onnxruntime and {_NAMES[side]} disagree on {step.node.op_type}. "
+                    f"onnxruntime and {_NAMES[voice]} disagree on {step.node.op_type}. "
                     "That is unsettled, so either passes."
                 )
                 self.unsettled[f"{known} {row.reason}" if row else unknown] = None
-                results = other if side == self.side else results
+                results = other if voice == self.followed else results
         return results
 
     def _settled(self, step: Step, row: Disagreement) -> Results:
@@ -97,9 +98,9 @@ def agree(first: Any, second: Any) -> bool:
     return bool(np.all(errors(first, second) <= rtol * sizes + atol * sizes.max(initial=0)))
 
 
-def _second_opinions(step: Step, row: Disagreement | None, results: Results) -> dict[Side, Results]:
+def _second_opinions(step: Step, row: Disagreement | None, results: Results) -> dict[Voice, Results]:
     """Those that differ from onnxruntime's results."""
-    opinions: dict[Side, Results | None] = {}
+    opinions: dict[Voice, Results | None] = {}
     if row and row.other:
         opinions["reference"] = row.other(step)
     elif _suits_the_reference(step, results):
@@ -113,7 +114,7 @@ def _second_opinions(step: Step, row: Disagreement | None, results: Results) -> 
             _in_inferred_shape(result, inferred, keeps_values)
             for result, inferred in zip(results, step.inferred, strict=True)
         ]
-    return {side: other for side, other in opinions.items() if other and not agree(results, other)}
+    return {voice: other for voice, other in opinions.items() if other and not agree(results, other)}
 
 
 def _suits_the_reference(step: Step, results: Results) -> bool:
@@ -131,9 +132,8 @@ def _is_finite(arrays: Results) -> bool:
 
 def _in_inferred_shape(result: Any, inferred: onnx.TypeProto, keeps_values: bool) -> Any:
     """The result if it has the inferred shape, or else an array of that shape with unknown values masked."""
-    tensor = inferred.tensor_type
-    shape = tuple(dim.dim_value if dim.HasField("dim_value") else -1 for dim in tensor.shape.dim)
-    if not tensor.HasField("shape") or min(shape, default=0) < 0 or np.shape(result) == shape:
+    shape = fixed_shape(inferred)
+    if shape is None or np.shape(result) == shape:
         return result
     other = np.ma.MaskedArray(np.zeros(shape, result.dtype), True)
     if keeps_values:

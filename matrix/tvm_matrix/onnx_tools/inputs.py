@@ -27,11 +27,13 @@ from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.onnx_tools.onnx_models import (
     DEFAULT_DIM,
     all_nodes,
+    declared_dims,
     declared_dtype,
     fed_inputs,
+    fixed_shape,
     symbolic_dims,
 )
-from tvm_matrix.onnx_tools.oracle import Answer, ask, ask_types
+from tvm_matrix.onnx_tools.oracle import Answer, AnsweredDraw, ask, ask_types
 from tvm_matrix.onnx_tools.tensor_checks import check_input_size
 from tvm_matrix.values import numpy_dtype, to_array
 
@@ -88,9 +90,9 @@ def _drawn(name: str, dtype: np.dtype[Any], shape: Shape, *bounds: float) -> NDA
 
 def complete_inputs(
     helper: Isolated, model: onnx.ModelProto, given: Arrays, dims: Mapping[str, int]
-) -> tuple[Specimen, Answer]:
+) -> AnsweredDraw:
     """The model with the first inputs that give finite and defined outputs, or the next best."""
-    tried: list[tuple[Specimen, Answer]] = []
+    tried: list[AnsweredDraw] = []
     for specimen in _attempts(helper, model, given, dims):
         if any(_same_inputs(specimen, earlier) for earlier, _ in tried):
             continue
@@ -107,7 +109,7 @@ def complete_inputs(
     return specimen, answer
 
 
-def second_draw(helper: Isolated, first: Specimen, given: Arrays) -> tuple[Specimen, Answer] | None:
+def second_draw(helper: Isolated, first: Specimen, given: Arrays) -> AnsweredDraw | None:
     """Other values, axes and indices of the same shapes, if the oracle accepts any."""
     plain = {
         name: _drawn(_SECOND + name, array.dtype, array.shape)
@@ -115,20 +117,12 @@ def second_draw(helper: Isolated, first: Specimen, given: Arrays) -> tuple[Speci
         if name not in given
     }
     for varied in (True, False) if plain else ():
-        uses = _Uses(helper, first, varied)
-        for fallback in _FALLBACKS:
-            made = {
-                name: _suited(_SECOND + name, array, uses.limits(name), fallback)
-                for name, array in plain.items()
-            }
+        for made in _suited_draws(helper, first, plain, _SECOND, varied):
             specimen = Specimen(first.model, first.inputs | made)
+            if _same_inputs(specimen, first):
+                continue
             with contextlib.suppress(BadInput):  # other axes may give a larger output
-                if (
-                    not _same_inputs(specimen, first)
-                    and (answer := ask(helper, specimen)).outputs
-                    and _finite(answer)
-                    and not (answer.may_refuse or answer.doubtful_inputs)
-                ):
+                if (answer := ask(helper, specimen)).outputs and _finite(answer) and answer.is_safe:
                     return specimen, answer
     return None
 
@@ -148,18 +142,12 @@ def _attempts(
             if size == DEFAULT_DIM:
                 raise
             return
-        uses = _Uses(helper, Specimen(model, plain | given))
-        for fallback in _FALLBACKS:
-            made = {name: _suited(name, array, uses.limits(name), fallback) for name, array in plain.items()}
+        for made in _suited_draws(helper, Specimen(model, plain | given), plain):
             yield Specimen(model, made | given)
 
 
 def _has_free_size(value: onnx.ValueInfoProto, dims: Mapping[str, int]) -> bool:
-    return any(_fixed(dim) is None and dim.dim_param not in dims for dim in value.type.tensor_type.shape.dim)
-
-
-def _fixed(dim: onnx.TensorShapeProto.Dimension) -> int | None:
-    return dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else None
+    return any(isinstance(dim, str) and dim not in dims for dim in declared_dims(value.type) or ())
 
 
 def _batches(model: onnx.ModelProto, size: int) -> dict[str, int]:
@@ -171,47 +159,52 @@ def _batches(model: onnx.ModelProto, size: int) -> dict[str, int]:
 
 def _plain(value: onnx.ValueInfoProto, dims: Mapping[str, int], size: int) -> NDArray[Any]:
     dtype = declared_dtype(value)
-    if not value.type.tensor_type.HasField("shape"):
+    if (declared := declared_dims(value.type)) is None:
         raise BadInput(f"input '{value.name}' declares no shape, so give its value with --inputs")
-    declared = value.type.tensor_type.shape.dim
-    free = [
-        min(size, DEFAULT_DIM) if axis == 0 and len(declared) > 2 else size for axis in range(len(declared))
-    ]
+    batch = min(size, DEFAULT_DIM) if len(declared) > 2 else size
     shape = tuple(
-        dims.get(dim.dim_param, default) if _fixed(dim) is None else dim.dim_value
-        for dim, default in zip(declared, free, strict=True)
+        dim if isinstance(dim, int) else dims.get(dim, size if axis else batch)
+        for axis, dim in enumerate(declared)
     )
     return _drawn(value.name, numpy_dtype(dtype), shape)
 
 
-class _Uses:
-    def __init__(self, helper: Isolated, specimen: Specimen, varied: bool = False) -> None:
-        graph = specimen.model.graph
-        tables = {tensor.name for tensor in graph.initializer}
-        self._shapes: dict[str, Shape] = {tensor.name: tuple(tensor.dims) for tensor in graph.initializer}
-        for name, value in ask_types(helper, with_concrete_shapes(specimen)).items():
-            sizes = [_fixed(dim) for dim in value.type.tensor_type.shape.dim]
-            if value.type.tensor_type.HasField("shape") and None not in sizes:
-                self._shapes[name] = tuple(size or 0 for size in sizes)
-        self._uses = defaultdict(list)
-        for node in all_nodes(graph):
-            # Indices into a stored table are token ids, which nobody counts from the end.
-            negative = varied and default_opset(specimen.model) >= 11 and tables.isdisjoint(node.input[:1])
-            for position, name in enumerate(node.input):
-                self._uses[name].append(Use(node, position, self._shapes, varied, negative))
+def _suited_draws(
+    helper: Isolated, specimen: Specimen, plain: Arrays, seed: str = "", varied: bool = False
+) -> Iterator[Arrays]:
+    """Yields the plain arrays once for each fallback, with values that suit what the model does with them."""
+    uses = _uses_in(helper, specimen, varied)
+    limits = {name: _limits(uses, name) for name in plain}
+    for fallback in _FALLBACKS:
+        yield {name: _suited(seed + name, array, limits[name], fallback) for name, array in plain.items()}
 
-    def limits(self, name: str) -> list[Any]:
-        """What each consumer allows, also behind operators that only move the values."""
-        found, names = [], [name]
-        for current in names:
-            for use in self._uses[current]:
-                node = use.node
-                found.append(allowed(use))
-                if node.op_type == "Cast" and attribute_of(node, "to", 0) in _UNSIGNED:
-                    found.append(Span(0, 5))
-                if node.op_type in _MOVES_VALUES and (use.position == 0 or node.op_type == "Concat"):
-                    names += [output for output in node.output if output not in names]
-        return [limit for limit in found if limit is not None]
+
+def _uses_in(helper: Isolated, specimen: Specimen, varied: bool) -> dict[str, list[Use]]:
+    graph, types = specimen.model.graph, ask_types(helper, with_concrete_shapes(specimen))
+    tables = {tensor.name: tuple(tensor.dims) for tensor in graph.initializer}
+    inferred = {name: fixed_shape(value.type) for name, value in types.items()}
+    shapes = tables | {name: shape for name, shape in inferred.items() if shape is not None}
+    uses = defaultdict(list)
+    for node in all_nodes(graph):
+        # Indices into a stored table are token ids, which nobody counts from the end.
+        negative = varied and default_opset(specimen.model) >= 11 and tables.keys().isdisjoint(node.input[:1])
+        for position, name in enumerate(node.input):
+            uses[name].append(Use(node, position, shapes, varied, negative))
+    return uses
+
+
+def _limits(uses: Mapping[str, list[Use]], name: str) -> list[Any]:
+    """Returns what each consumer of a tensor allows, also behind operators that only move its values."""
+    found, names = [], [name]
+    for current in names:
+        for use in uses.get(current, ()):
+            node = use.node
+            found.append(allowed(use))
+            if node.op_type == "Cast" and attribute_of(node, "to", 0) in _UNSIGNED:
+                found.append(Span(0, 5))
+            if node.op_type in _MOVES_VALUES and (use.position == 0 or node.op_type == "Concat"):
+                names += [output for output in node.output if output not in names]
+    return [limit for limit in found if limit is not None]
 
 
 def _suited(name: str, plain: NDArray[Any], limits: list[Any], fallback: Span | None) -> NDArray[Any]:
@@ -240,10 +233,8 @@ def _same_inputs(one: Specimen, other: Specimen) -> bool:
 
 
 def _finite(answer: Answer) -> bool:
-    tensors = (output for output in answer.outputs or () if isinstance(output, Tensor))
-    return all(
-        np.isfinite(to_array(tensor)).all() for tensor in tensors if numpy_dtype(tensor.dtype).kind == "f"
-    )
+    arrays = (to_array(output) for output in answer.outputs or () if isinstance(output, Tensor))
+    return all(np.isfinite(array).all() for array in arrays if array.dtype.kind == "f")
 
 
 def _choice_matters(model: onnx.ModelProto, given: Arrays, dims: Mapping[str, int]) -> bool:

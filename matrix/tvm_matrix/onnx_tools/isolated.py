@@ -59,6 +59,12 @@ class Isolated:
             raise result
         return result
 
+    def attempt(self, function: str, *args: Any) -> Any:
+        """Calls a function whose result the caller can do without. Returns None if the helper dies of it."""
+        with contextlib.suppress(OracleDied):
+            return self.call(function, *args)
+        return None
+
     def close(self) -> None:
         if self._helper:
             process, connection = self._helper

@@ -15,34 +15,29 @@ from tvm_matrix.onnx_tools.shaking import shaken
 _SHAKEN_RUNS = 3
 # A few runs do not show the worst one.
 _MARGIN = 2
-
-
 Arrays: TypeAlias = Mapping[str, Any]
 
 
-def measure_noise(
-    model: onnx.ModelProto, draws: Sequence[Arrays], rtol: float
-) -> list[tuple[Noise, ...] | None]:
-    """For each draw of the inputs, and each output. None if onnxruntime cannot run the model shaken."""
-    try:
-        with bounded_memory(model):
-            return list(_measure(model, draws, rtol))
-    except Exception:
-        return [None] * len(draws)
+def measure_noise(model: onnx.ModelProto, draws: Sequence[Arrays], rtol: float) -> list[tuple[Noise, ...]]:
+    """Returns the noise of each output in each draw, or nothing if onnxruntime cannot run the model shaken."""
+    with contextlib.suppress(Exception), bounded_memory(model):
+        noise = [[Noise() for _ in model.graph.output] for _ in draws]
+        if (rewritten := shaken(model, draws[0])) is not None:
+            plain = [outputs for _, outputs in _runs(open_session(model), draws, 1)]
+            for draw, outputs in _other_runs(model, rewritten, draws):
+                noise[draw] = [
+                    _widened(known, wanted, got, rtol)
+                    for known, wanted, got in zip(noise[draw], plain[draw], outputs, strict=True)
+                ]
+        return list(map(tuple, noise))
+    return []
 
 
-def _measure(model: onnx.ModelProto, draws: Sequence[Arrays], rtol: float) -> list[tuple[Noise, ...]]:
-    noise = [[Noise() for _ in model.graph.output] for _ in draws]
-    if (rewritten := shaken(model, draws[0])) is not None:
-        plain = [outputs for _, outputs in _runs(open_session(model), draws, 1)]
-        for draw, outputs in _other_runs(model, rewritten, draws):
-            for index, (wanted, got) in enumerate(zip(plain[draw], outputs, strict=True)):
-                if isinstance(wanted, np.ndarray) and wanted.shape == got.shape:
-                    seen, known = _spread(wanted, got, rtol), noise[draw][index]
-                    noise[draw][index] = Noise(
-                        largest=max(seen.largest, known.largest), mean=max(seen.mean, known.mean)
-                    )
-    return list(map(tuple, noise))
+def _widened(known: Noise, wanted: Any, got: Any, rtol: float) -> Noise:
+    if not isinstance(wanted, np.ndarray) or wanted.shape != got.shape:
+        return known
+    seen = _spread(wanted, got, rtol)
+    return Noise(largest=max(seen.largest, known.largest), mean=max(seen.mean, known.mean))
 
 
 def _other_runs(

@@ -1,42 +1,45 @@
 """Reads ONNX models, and describes them."""
 
-import base64
 import contextlib
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import onnx
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.model import Input, NodeFacts, OnnxProgram, Tuning
+from tvm_matrix.model import Input, NodeFacts
 from tvm_matrix.onnx_tools import onnx_weights
 from tvm_matrix.typed_toml import read_text
 from tvm_matrix.values import to_value
 
 MAX_MODEL_BYTES = 2**30
 DEFAULT_DIM = 2
+# A tensor of up to this many values may be a setting, such as a shape or an axis, which inference must read.
+MAX_SETTING = 64
 TEXT_SUFFIXES = (".onnxtxt", ".onnxtext", ".txt")
 _MAX_DESCRIBED_NODES = 2000
 
 
 def load_model(path: Path) -> onnx.ModelProto:
-    """A model in text or binary form, with its external data inside it. It need not be valid."""
+    """Reads a model in text or binary form, and puts its external data inside it. It need not be valid."""
     model = _read_graph(path, MAX_MODEL_BYTES)
-    with _naming(path):
+    with naming(path):
         onnx_weights.take_in(model, path.parent)
     return model
 
 
 def load_detached(path: Path) -> onnx.ModelProto:
-    """As `load_model`, but a large model only refers to its weights."""
+    """Reads a model as `load_model` does, except that a large one only refers to its weights."""
     model = _read_graph(path, onnx_weights.MAX_WEIGHT_BYTES)
-    with _naming(path):
+    with naming(path):
         return onnx_weights.detached(model, path.parent)
 
 
 @contextlib.contextmanager
-def _naming(path: Path) -> Iterator[None]:
+def naming(path: Path) -> Iterator[None]:
+    """Puts the model's path before an error that is raised within the block."""
     try:
         yield
     except BadInput as error:
@@ -57,17 +60,18 @@ def _read_graph(path: Path, limit: int) -> onnx.ModelProto:
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from error
     except Exception as error:
-        cause = (
-            error.args[0].decode(errors="replace")
-            if error.args and isinstance(error.args[0], bytes)
-            else error
-        )
-        raise BadInput(f"{path}: not a readable ONNX model; it may be cut short. {cause}") from error
+        raise BadInput(f"{path}: not a readable ONNX model; it may be cut short. {text_of(error)}") from error
     if not model.graph.output or not model.opset_import:
         raise BadInput(f"{path}: not a whole ONNX model: it has no graph output, or no opset")
     if any(map(onnx_weights.is_external, onnx_weights.tensors_of(model))):
         _check_size(path, onnx_weights.size_of(model), limit)
     return model
+
+
+def text_of(error: Exception) -> str:
+    """Returns the message of one of onnx's loaders, whose parser gives it as bytes."""
+    said = error.args[0] if error.args else None
+    return said.decode(errors="replace") if isinstance(said, bytes) else str(error)
 
 
 def _check_size(path: Path, size: int, limit: int) -> None:
@@ -90,15 +94,26 @@ def declared_dtype(value: onnx.ValueInfoProto) -> str:
     return "string" if code == onnx.TensorProto.STRING else onnx.helper.tensor_dtype_to_np_dtype(code).name
 
 
-def declared_shape(value: onnx.ValueInfoProto, dims: Mapping[str, int]) -> tuple[int, ...] | None:
-    if not value.type.tensor_type.HasField("shape"):
+def declared_dims(declared: onnx.TypeProto) -> list[int | str] | None:
+    """Returns each dimension's size, or else its name, or else "?". None means that the rank is unknown."""
+    if not declared.tensor_type.HasField("shape"):
         return None
-    return tuple(
-        dim.dim_value
-        if dim.HasField("dim_value") and dim.dim_value >= 0
-        else dims.get(dim.dim_param, DEFAULT_DIM)
-        for dim in value.type.tensor_type.shape.dim
-    )
+    return [
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or "?"
+        for dim in declared.tensor_type.shape.dim
+    ]
+
+
+def fixed_shape(declared: onnx.TypeProto) -> tuple[int, ...] | None:
+    """Returns the shape if every size in it is known."""
+    dims = declared_dims(declared)
+    return None if dims is None or any(isinstance(dim, str) for dim in dims) else tuple(map(int, dims))
+
+
+def declared_shape(value: onnx.ValueInfoProto, sizes: Mapping[str, int]) -> tuple[int, ...] | None:
+    if (dims := declared_dims(value.type)) is None:
+        return None
+    return tuple(dim if isinstance(dim, int) else sizes.get(dim, DEFAULT_DIM) for dim in dims)
 
 
 def symbolic_dims(model: onnx.ModelProto) -> list[str]:
@@ -161,8 +176,7 @@ def declare_shapes(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> None:
 
 def with_constants(model: onnx.ModelProto, constants: Mapping[str, Any]) -> onnx.ModelProto:
     """A copy in which these inputs are initializers."""
-    copy = onnx.ModelProto()
-    copy.CopyFrom(model)
+    copy = deepcopy(model)
     # Before version 4, every initializer had to be an input too.
     copy.ir_version = max(model.ir_version, 4)
     del copy.graph.input[:]
@@ -171,21 +185,6 @@ def with_constants(model: onnx.ModelProto, constants: Mapping[str, Any]) -> onnx
         onnx.numpy_helper.from_array(array, name) for name, array in constants.items()
     )
     return copy
-
-
-def program_of(
-    model: onnx.ModelProto, inputs: Mapping[str, Any], tuning: Tuning | None = None
-) -> OnnxProgram:
-    return OnnxProgram(
-        kind="onnx",
-        model=base64.b64encode(model.SerializeToString(deterministic=True)).decode(),
-        opsets={
-            ("" if entry.domain == "ai.onnx" else entry.domain): entry.version for entry in model.opset_import
-        },
-        inputs=frozen_inputs(model, inputs),
-        tuning=tuning,
-        weights=onnx_weights.weights_of(model),
-    )
 
 
 def frozen_inputs(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> tuple[Input, ...]:

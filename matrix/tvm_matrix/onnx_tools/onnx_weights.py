@@ -3,10 +3,12 @@
 import math
 import shutil
 from collections.abc import Iterator
+from copy import deepcopy
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import onnx
+from numpy.typing import NDArray
 from onnx import TensorProto
 
 from tvm_matrix.errors import BadInput
@@ -65,6 +67,12 @@ def take_in(model: onnx.ModelProto, folder: Path) -> None:
         _take_in(tensor, folder)
 
 
+def read_weight(tensor: TensorProto) -> NDArray[Any]:
+    """Returns the array of a tensor whose data is in the store of weights."""
+    _take_in(whole := deepcopy(tensor), store.folder())
+    return onnx.numpy_helper.to_array(whole)
+
+
 def detached(model: onnx.ModelProto, folder: Path) -> onnx.ModelProto:
     """The model with its large tensors in the store. Spoils the given one, whose data is in `folder`."""
     if size_of(model) <= _WHOLE_UP_TO:
@@ -102,8 +110,7 @@ def save_model(model: onnx.ModelProto, path: Path, writing: Writer = replacing) 
 
 def write_model(model: onnx.ModelProto, stream: BinaryIO, path: Path, writing: Writer) -> None:
     """Writes it with its weights. Those that do not fit one file go to NAME.data beside `path`."""
-    whole = onnx.ModelProto()
-    whole.CopyFrom(model)
+    whole = deepcopy(model)
     if size_of(model) <= _MAX_IN_ONE_FILE:
         take_in(whole, store.folder())
     elif weights := weights_of(model):
@@ -160,9 +167,5 @@ def _read_external(entries: dict[str, str], folder: Path) -> Iterator[bytes]:
         raise ValueError(f"{location} is cut short: it has {size} bytes, and needs {offset + abs(length)}")
     with path.open("rb") as stream:
         stream.seek(offset)
-        yield from _chunks(stream, length)
-
-
-def _chunks(stream: BinaryIO, length: int) -> Iterator[bytes]:
-    for start in range(0, length, _CHUNK_BYTES):
-        yield stream.read(min(_CHUNK_BYTES, length - start))
+        for start in range(0, length, _CHUNK_BYTES):
+            yield stream.read(min(_CHUNK_BYTES, length - start))

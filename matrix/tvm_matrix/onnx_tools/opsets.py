@@ -1,11 +1,13 @@
 """Finds the oldest opset at which a model means what it does at the one that it is stamped with."""
 
+from copy import deepcopy
+
 import onnx
 
 from tvm_matrix.files import digest
 from tvm_matrix.model import BuildInfo, Case, OnnxProgram
-from tvm_matrix.onnx_tools.graphs import copy_of, default_opset
-from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
+from tvm_matrix.onnx_tools.graphs import default_opset
+from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.onnx_tools.onnx_models import all_nodes
 from tvm_matrix.onnx_tools.opset_changes import FLOOR, Types, means_the_same
 
@@ -13,10 +15,7 @@ from tvm_matrix.onnx_tools.opset_changes import FLOOR, Types, means_the_same
 def for_older_builds(helper: Isolated, case: Case, model: onnx.ModelProto) -> Case:
     if default_opset(model) <= FLOOR or model.functions or case.info.invalid:
         return case
-    try:
-        return with_least_opset(case, helper.call(f"{__name__}:least_opset", model))
-    except OracleDied:
-        return case
+    return with_least_opset(case, helper.attempt(f"{__name__}:least_opset", model))
 
 
 def with_least_opset(case: Case, least: int | None) -> Case:
@@ -43,7 +42,7 @@ def least_opset(model: onnx.ModelProto) -> int:
     nodes = [node for node in all_nodes(model.graph) if node.domain in ("", "ai.onnx")]
     if least > onnx.defs.onnx_opset_version() or not all(onnx.defs.has(n.op_type, least) for n in nodes):
         return least
-    copy, types = copy_of(model), _tensor_types(model)
+    copy, types = deepcopy(model), _tensor_types(model)
     while True:
         # Down to here every operator has the very same definition.
         versions = [onnx.defs.get_schema(node.op_type, least).since_version for node in nodes]

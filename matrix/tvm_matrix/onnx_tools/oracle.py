@@ -5,17 +5,15 @@ node, or that ONNX leaves the result undefined. `ask` does that in an `Isolated`
 and onnx's C++ can crash. Code that is in a helper already calls `consult`.
 """
 
+import contextlib
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from itertools import zip_longest
+from typing import Literal, NamedTuple, TypeAlias
 
 import onnx
 
 from tvm_matrix.model import Case, Draw, Noise, Reading, UndefinedPlaces, Value
-from tvm_matrix.onnx_tools.graphs import (
-    Specimen,
-    attribute_of,
-    default_opset,
-)
+from tvm_matrix.onnx_tools.graphs import Specimen, attribute_of, default_opset
 from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied, OracleExhausted
 from tvm_matrix.onnx_tools.onnx_models import all_nodes
 from tvm_matrix.onnx_tools.tensor_checks import check_foreseen_outputs
@@ -52,19 +50,22 @@ class Answer(NamedTuple):
     given: bool = False
 
     @property
-    def draw(self) -> Draw:
-        return Draw(outputs=self.outputs or (), undefined=self.undefined, others=self.others)
+    def is_safe(self) -> bool:
+        """Whether every implementation must run the model to its end on these inputs."""
+        return not (self.may_refuse or self.doubtful_inputs)
 
     @property
     def is_defined(self) -> bool:
-        return not (self.undefined or self.may_refuse or self.doubtful_inputs)
+        return self.is_safe and not self.undefined
 
     @property
     def has_noise(self) -> bool:
         """Whether onnxruntime can run the whole model to measure its noise."""
-        return bool(self.outputs) and not (
-            self.given or self.reason or self.may_refuse or self.doubtful_inputs
-        )
+        return bool(self.outputs) and self.is_safe and not (self.given or self.reason)
+
+
+# This is one draw of a model's inputs, with what the oracle says of it.
+AnsweredDraw: TypeAlias = tuple[Specimen, Answer]
 
 
 def ask(helper: Isolated, specimen: Specimen, second_opinions: bool = True) -> Answer:
@@ -79,10 +80,7 @@ def ask(helper: Isolated, specimen: Specimen, second_opinions: bool = True) -> A
 
 def ask_types(helper: Isolated, model: onnx.ModelProto) -> dict[str, onnx.ValueInfoProto]:
     """The type of each tensor, as far as it is declared or can be inferred."""
-    try:
-        values: Sequence[onnx.ValueInfoProto] = helper.call(f"{__name__}:infer_types", model)
-    except OracleDied:
-        values = ()
+    values = helper.attempt(f"{__name__}:infer_types", model) or ()
     return {value.name: value for value in (*model.graph.output, *values, *model.graph.input)}
 
 
@@ -148,11 +146,14 @@ def _dtypes(outputs: Sequence[Value]) -> list[str | None]:
     return [getattr(output, "dtype", None) for output in outputs]
 
 
-def answered(case: Case, answers: Sequence[Answer], noise: Sequence[tuple[Noise, ...] | None]) -> Case:
-    """Returns the case, expecting what the oracle said of each draw of its inputs."""
+def answered(case: Case, answers: Sequence[Answer], noise: Sequence[tuple[Noise, ...]]) -> Case:
+    """Returns the case, expecting what the oracle said of each draw. `noise` is empty if it is not known."""
     first, expectation = answers[0], case.expectation
     if first.outputs is not None:
-        draws = (one.draw.model_copy(update={"noise": own}) for one, own in zip(answers, noise, strict=True))
+        draws = (
+            Draw(outputs=one.outputs or (), undefined=one.undefined, others=one.others, noise=own)
+            for one, own in zip_longest(answers, noise)
+        )
         expectation = expectation.with_draws(*draws)
     unknown = first.status == "unknown"
     doubts = {
@@ -165,10 +166,9 @@ def answered(case: Case, answers: Sequence[Answer], noise: Sequence[tuple[Noise,
 
 
 def infer_types(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
-    try:
+    graph = model.graph
+    with contextlib.suppress(Exception):
         graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
-    except Exception:
-        graph = model.graph
     return [*graph.value_info, *graph.output]
 
 
@@ -185,11 +185,5 @@ def _random_operators(specimen: Specimen) -> list[str]:
             return bool(onnx.numpy_helper.to_array(flags[name]).any())
         return bool(specimen.inputs[name].any()) if name in specimen.inputs else bool(name)
 
-    return sorted(
-        {
-            node.op_type
-            for node in nodes
-            if node.op_type in RANDOM_OPERATORS
-            or (node.op_type == "Dropout" and any(map(may_train, node.input[2:])))
-        }
-    )
+    training = (node for node in nodes if node.op_type == "Dropout" and any(map(may_train, node.input[2:])))
+    return sorted({node.op_type for node in nodes} & RANDOM_OPERATORS | {node.op_type for node in training})

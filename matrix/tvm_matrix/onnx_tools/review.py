@@ -1,5 +1,6 @@
 """Reviews a model for what onnxruntime alone would get wrong. Call it in an `Isolated` helper."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ import onnx.inliner
 from tvm_matrix.model import Reading, UndefinedPlaces
 from tvm_matrix.onnx_tools import runtimes
 from tvm_matrix.onnx_tools.graphs import Specimen
-from tvm_matrix.onnx_tools.hearing import Hearing, Side, agree
+from tvm_matrix.onnx_tools.hearing import Hearing, agree
+from tvm_matrix.onnx_tools.onnx_weights import read_weight
 from tvm_matrix.onnx_tools.walking import Known, Walk
 from tvm_matrix.values import to_tensor, to_value
 
@@ -38,9 +40,8 @@ def review(specimen: Specimen, second_opinions: bool) -> Review:
         )
     overrules = bool(notes)
     others = []
-    sides: Sequence[Side] = sorted(hearing.dissenters) if outputs else ()
-    for side in sides:
-        _, theirs = _walked(specimen, Hearing(side))
+    for dissenter in sorted(hearing.dissenters) if outputs else []:
+        _, theirs = _walked(specimen, Hearing(dissenter))
         if theirs and outputs and not all(map(_alike, outputs, theirs)):
             others.append(_reading(theirs))
     if others:
@@ -51,15 +52,13 @@ def review(specimen: Specimen, second_opinions: bool) -> Review:
 
 def _walked(specimen: Specimen, hearing: Hearing) -> tuple[Walk, list[Known] | None]:
     walk = Walk(specimen.model, hearing)
-    try:
+    # An invalid model raises anything here, and onnxruntime says better what is wrong with it.
+    with contextlib.suppress(Exception):
         if specimen.model.functions:
             walk.model = onnx.inliner.inline_local_functions(specimen.model)
         with runtimes.bounded_memory(specimen.model), np.errstate(all="ignore"):
-            outputs = walk.run(specimen.inputs)
-    except Exception:
-        # An invalid model raises anything here, and onnxruntime says better what is wrong with it.
-        return walk, None
-    return walk, outputs
+            return walk, walk.run(specimen.inputs)
+    return walk, None
 
 
 def _alike(first: Known, second: Known) -> bool:
@@ -68,9 +67,7 @@ def _alike(first: Known, second: Known) -> bool:
 
 
 def _reading(outputs: Sequence[Known]) -> Reading:
-    values = (
-        runtimes.read_weight(k.value) if isinstance(k.value, onnx.TensorProto) else k.value for k in outputs
-    )
+    values = (read_weight(k.value) if isinstance(k.value, onnx.TensorProto) else k.value for k in outputs)
     undefined = (
         UndefinedPlaces(output=index, mask=None if known.mask is None else to_tensor(known.mask))
         for index, known in enumerate(outputs)

@@ -5,6 +5,8 @@ import re
 import resource
 import warnings
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from tvm_matrix.onnx_tools.tensor_checks import check_output_arrays
 from tvm_matrix.store import weights
 
 WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
+_FOLDED_WEIGHTS_FILE = "session.optimized_model_external_initializers_file_name"
 _WORKING_BYTES = 4 * 2**30
 _NO_MEMORY = re.compile(
     "bad_alloc|Failed to allocate|out of memory|Cannot allocate memory|bad_array_new_length"
@@ -40,28 +43,36 @@ class OracleLacksMemory(OracleRefused):
     """That says nothing of the model."""
 
 
-def session_options(model: onnx.ModelProto, optimised: bool = False) -> Any:
-    options = onnxruntime.SessionOptions()
+def open_session(model: onnx.ModelProto, optimised: bool = False, folded_into: Path | None = None) -> Any:
+    """Opens the model in onnxruntime, which writes a copy with its constants folded to `folded_into`."""
+    options, levels = onnxruntime.SessionOptions(), onnxruntime.GraphOptimizationLevel
     options.log_severity_level = 4
-    # One thread and no rewriting, so that the outputs are the same on every run.
+    # One thread and no rewriting keep the outputs the same on every run.
     options.intra_op_num_threads = 1
     if not optimised:
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.graph_optimization_level = levels.ORT_DISABLE_ALL
+    # Both trade memory for the speed of many runs.
+    options.enable_cpu_mem_arena = False
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    if folded_into:
+        # The basic level keeps to ONNX's own operators.
+        options.graph_optimization_level = levels.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(folded_into)
     if onnx_weights.weights_of(model):
         options.add_session_config_entry(WEIGHTS_FOLDER, str(weights.folder()))
-    return options
-
-
-def open_session(model: onnx.ModelProto, optimised: bool = False, options: Any = None) -> Any:
-    if options is None:
-        options = session_options(model, optimised)
-        # Both trade memory for the speed of many runs.
-        options.enable_cpu_mem_arena = False
-        options.add_session_config_entry("session.disable_prepacking", "1")
+        options.add_session_config_entry(_FOLDED_WEIGHTS_FILE, "folded.data")
     if model.ir_version > _KNOWN_IR_VERSION:
-        model = onnx.load_model_from_string(model.SerializeToString())
+        model = deepcopy(model)
         model.ir_version = _KNOWN_IR_VERSION
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+
+
+def fold_constants(model: onnx.ModelProto, path: Path) -> bool:
+    """Writes the model with its constants folded, and returns whether onnxruntime could."""
+    with contextlib.suppress(Exception), bounded_memory(model):
+        open_session(model, folded_into=path)
+        return True
+    return False
 
 
 @contextlib.contextmanager
@@ -95,7 +106,7 @@ def run_reference(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> list[Any
     from onnx.reference import ReferenceEvaluator
 
     with bounded_memory(model), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        whole = onnx.load_model_from_string(model.SerializeToString())
+        whole = deepcopy(model)
         onnx_weights.take_in(whole, weights.folder())
         outputs = ReferenceEvaluator(whole).run(None, dict(inputs))
     check_output_arrays(outputs)
@@ -105,10 +116,3 @@ def run_reference(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> list[Any
 def is_beyond_onnxruntime(refusal: OracleRefused, model: onnx.ModelProto) -> bool:
     """Whether it only lacks a kernel, type or opset. For an old opset it lacks even the schemas."""
     return bool(_BEYOND_ONNXRUNTIME.search(str(refusal.__cause__))) or default_opset(model) in range(1, 7)
-
-
-def read_weight(tensor: onnx.TensorProto) -> Any:
-    """Returns the array of a tensor whose data is in the store of weights."""
-    holder = onnx.ModelProto(graph=onnx.GraphProto(initializer=[tensor]))
-    onnx_weights.take_in(holder, weights.folder())
-    return onnx.numpy_helper.to_array(holder.graph.initializer[0])

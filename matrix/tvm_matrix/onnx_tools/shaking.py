@@ -7,6 +7,7 @@ even where they cancel. Exact operators get nothing, so a tie that ONNX defines 
 
 import math
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from typing import Any
 
 import onnx
@@ -14,7 +15,9 @@ from onnx import TensorProto
 from onnx.helper import make_node
 
 from tvm_matrix.judge.exact_operators import EXACT_OPERATORS
-from tvm_matrix.onnx_tools.onnx_models import declare_shapes
+from tvm_matrix.onnx_tools.allowed_values import Shape
+from tvm_matrix.onnx_tools.graphs import attribute_of
+from tvm_matrix.onnx_tools.onnx_models import declare_shapes, fixed_shape
 
 # The shaking is this much stronger than real rounding, so that a few runs meet every tie that could flip.
 _AMPLIFICATION = 4
@@ -40,8 +43,7 @@ _UNKNOWN_TERMS = 1024
 
 def shaken(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> onnx.ModelProto | None:
     """None if the model leaves no freedom."""
-    copy = onnx.ModelProto()
-    copy.CopyFrom(model)
+    copy = deepcopy(model)
     shaker = _Shaker(copy, inputs)
     nodes = [new for node in model.graph.node for new in shaker.rewritten(node)]
     if len(nodes) == len(model.graph.node):
@@ -67,8 +69,7 @@ class _Shaker:
                 self._from_shapes.update(node.output)
 
     def rewritten(self, original: onnx.NodeProto) -> Iterator[onnx.NodeProto]:
-        node, operator = onnx.NodeProto(), original.op_type
-        node.CopyFrom(original)
+        node, operator = deepcopy(original), original.op_type
         if operator in EXACT_OPERATORS or not node.input or _is_nearest(node):
             yield node
             return
@@ -131,14 +132,11 @@ class _Shaker:
 
     def _random(self, like: str, result: str, code: int, low: float, high: float) -> list[onnx.NodeProto]:
         drawn = self._new_name()
-        options: dict[str, Any] = {
-            "dtype": TensorProto.FLOAT,
-            "low": low,
-            "high": high,
-            "seed": float(self._count),
-        }
+        seed = float(self._count)
         return [
-            make_node("RandomUniformLike", [like], [drawn], **options),
+            make_node(
+                "RandomUniformLike", [like], [drawn], dtype=TensorProto.FLOAT, low=low, high=high, seed=seed
+            ),
             make_node("Cast", [drawn], [result], to=code),
         ]
 
@@ -148,21 +146,18 @@ class _Shaker:
 
 
 def _is_nearest(node: onnx.NodeProto) -> bool:
-    mode = next((attribute.s for attribute in node.attribute if attribute.name == "mode"), None)
+    mode = attribute_of(node, "mode", None)
     return mode == b"nearest" or (mode is None and node.op_type in ("Resize", "Upsample"))
 
 
-def _types_of(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> dict[str, tuple[int, list[int] | None]]:
+def _types_of(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> dict[str, tuple[int, Shape | None]]:
     """The element type of each tensor that can be shaken, and its shape where that can be inferred."""
-    concrete = onnx.ModelProto()
-    concrete.CopyFrom(model)
+    concrete = deepcopy(model)
     declare_shapes(concrete, {name: value for name, value in inputs.items() if hasattr(value, "shape")})
     graph = onnx.shape_inference.infer_shapes(concrete, data_prop=True).graph
-    types: dict[str, tuple[int, list[int] | None]] = {
-        tensor.name: (tensor.data_type, list(tensor.dims)) for tensor in graph.initializer
+    constants = {tensor.name: (tensor.data_type, tuple(tensor.dims)) for tensor in graph.initializer}
+    types = constants | {
+        value.name: (value.type.tensor_type.elem_type, fixed_shape(value.type))
+        for value in (*graph.input, *graph.value_info, *graph.output)
     }
-    for value in (*graph.input, *graph.value_info, *graph.output):
-        tensor = value.type.tensor_type
-        known = tensor.HasField("shape") and all(dim.HasField("dim_value") for dim in tensor.shape.dim)
-        types[value.name] = tensor.elem_type, [dim.dim_value for dim in tensor.shape.dim] if known else None
     return {name: found for name, found in types.items() if found[0] in _EPSILON}

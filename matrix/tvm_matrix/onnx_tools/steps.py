@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias
@@ -15,12 +16,11 @@ from tvm_matrix.errors import BadInput
 from tvm_matrix.judge.numeric import is_float
 from tvm_matrix.onnx_tools import runtimes
 from tvm_matrix.onnx_tools.graphs import attribute_of, declare, default_opset
-from tvm_matrix.onnx_tools.onnx_weights import is_external
+from tvm_matrix.onnx_tools.onnx_models import MAX_SETTING
+from tvm_matrix.onnx_tools.onnx_weights import is_external, read_weight
 
 # One for each of a node's outputs that has a name: an array, a list for a sequence, or None.
 Results: TypeAlias = list[Any]
-# An operand this small may be a shape or an axis, whose value ONNX's inference needs.
-_MAX_SETTING = 64
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,10 @@ class Step:
         """None if the node leaves it out."""
         name = self.node.input[position] if position < len(self.node.input) else ""
         value = self.values[name] if name else None
-        return runtimes.read_weight(value) if isinstance(value, onnx.TensorProto) else value
+        return read_weight(value) if isinstance(value, onnx.TensorProto) else value
 
     def with_operands(self, operands: Mapping[int, NDArray[Any]]) -> Self:
-        node, values = onnx.NodeProto(), dict(self.values)
-        node.CopyFrom(self.node)
+        node, values = deepcopy(self.node), dict(self.values)
         for position, array in operands.items():
             # The name is new, because a node may take one tensor twice.
             node.input[position] = f"tvm-matrix-operand-{position}"
@@ -131,7 +130,7 @@ class Step:
             if isinstance(value, onnx.TensorProto):
                 graph.initializer.append(value)
                 graph.initializer[-1].name = name
-            elif settings_as_constants and isinstance(value, np.ndarray) and value.size <= _MAX_SETTING:
+            elif settings_as_constants and isinstance(value, np.ndarray) and value.size <= MAX_SETTING:
                 graph.initializer.append(onnx.numpy_helper.from_array(value, name))
             else:
                 feed[name] = value

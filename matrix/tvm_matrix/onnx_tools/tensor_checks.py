@@ -9,11 +9,16 @@ import numpy as np
 import onnx
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.onnx_tools import onnx_models
+from tvm_matrix.onnx_tools.onnx_models import (
+    MAX_SETTING,
+    declare_shapes,
+    declared_dims,
+    declared_dtype,
+    fed_inputs,
+    with_constants,
+)
 
 MAX_TENSOR_BYTES = 256 * 2**20
-# An input this small may be a shape, which decides the size of an output.
-_MAX_SHAPE_INPUT = 64
 
 
 def check_input_size(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -24,17 +29,16 @@ def check_input_size(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
 def check_inputs(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> None:
     """TVM would be right to refuse inputs that the model does not declare."""
     sizes: dict[str, tuple[int, str]] = {}
-    for value in onnx_models.fed_inputs(model):
-        name, array, tensor = value.name, inputs[value.name], value.type.tensor_type
+    for value in fed_inputs(model):
+        name, array = value.name, inputs[value.name]
         dtype = "string" if array.dtype.kind in "OUS" else array.dtype.name
-        if dtype != (declared := onnx_models.declared_dtype(value)):
+        if dtype != (declared := declared_dtype(value)):
             raise BadInput(
                 f"input '{name}' is {dtype}, and the model takes {declared}. "
                 f'To convert it, give dtype = "{declared}".'
             )
-        if not tensor.HasField("shape"):
+        if (dims := declared_dims(value.type)) is None:
             continue
-        dims = [_size_or_name(dim) for dim in tensor.shape.dim]
         pairs = list(zip(dims, array.shape, strict=False))
         if len(dims) != array.ndim or any(isinstance(dim, int) and dim != size for dim, size in pairs):
             wanted = ", ".join(map(str, dims))
@@ -48,15 +52,11 @@ def check_inputs(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> None:
                     raise BadInput(f"dimension '{dim}' is {first} in input '{owner}', and {size} in '{name}'")
 
 
-def _size_or_name(dim: onnx.TensorShapeProto.Dimension) -> int | str:
-    return dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or "?"
-
-
 def check_foreseen_outputs(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> None:
     """Refuses before any memory is spent, where the sizes follow from the inputs."""
-    small = {name: a for name, a in inputs.items() if a.size <= _MAX_SHAPE_INPUT and a.dtype.kind in "if"}
-    fixed = onnx_models.with_constants(model, small)
-    onnx_models.declare_shapes(fixed, inputs)
+    small = {name: a for name, a in inputs.items() if a.size <= MAX_SETTING and a.dtype.kind in "if"}
+    fixed = with_constants(model, small)
+    declare_shapes(fixed, inputs)
     outputs = []
     with contextlib.suppress(Exception):  # the oracle says better what is wrong with a model
         outputs = list(onnx.shape_inference.infer_shapes(fixed, data_prop=True).graph.output)

@@ -1,11 +1,12 @@
 """Tells whether a model that onnxruntime refuses is invalid. Call it in an `Isolated` helper."""
 
 import re
+from copy import deepcopy
 
 import onnx
 
-from tvm_matrix.onnx_tools.graphs import Specimen, copy_of, with_concrete_shapes
-from tvm_matrix.onnx_tools.onnx_models import with_constants
+from tvm_matrix.onnx_tools.graphs import Specimen, with_concrete_shapes
+from tvm_matrix.onnx_tools.onnx_models import MAX_SETTING, with_constants
 from tvm_matrix.onnx_tools.onnx_weights import is_external, take_in
 from tvm_matrix.onnx_tools.runtimes import run_reference
 from tvm_matrix.store import weights
@@ -18,8 +19,6 @@ _INVALID_BEYOND_DOUBT = re.compile(
     r"|invalid indice|[Dd]ivision by zero|modulo by zero|cannot be reshaped|Attempting to broadcast"
     r"|dimension mismatch|Non concat axis dimensions must match"
 )
-# An input this small may be a shape or an axis, which the checker can test if it is a constant.
-_MAX_SETTING = 64
 _SOURCE_PLACE = re.compile(
     r"\S+\.(?:cc|h|cpp):\d+ (?:[^()]{0,200}\(.{0,600}?\)(?: const)?(?: \[with .*?\])? )?"
 )
@@ -29,7 +28,7 @@ def is_invalid(specimen: Specimen, refusal: str) -> bool:
     """onnxruntime words its own limits in many ways, so its refusal alone does not make a model invalid."""
     if _INVALID_BEYOND_DOUBT.search(refusal):
         return True
-    settings = {name: array for name, array in specimen.inputs.items() if array.size <= _MAX_SETTING}
+    settings = {name: array for name, array in specimen.inputs.items() if array.size <= MAX_SETTING}
     if checker_complaint(specimen.model) or checker_complaint(
         with_constants(with_concrete_shapes(specimen), settings)
     ):
@@ -60,7 +59,7 @@ def checker_complaint(model: onnx.ModelProto) -> str | None:
 
 def _with_weights_as_inputs(model: onnx.ModelProto) -> onnx.ModelProto:
     """The checker looks for external data in the working folder."""
-    model = copy_of(model)
+    model = deepcopy(model)
     graph = model.graph
     outside = {tensor.name: tensor for tensor in graph.initializer if is_external(tensor)}
     outside |= {

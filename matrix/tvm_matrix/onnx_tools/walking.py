@@ -47,8 +47,7 @@ class Walk:
         return self._graph(self.model.graph, {name: Known(value) for name, value in inputs.items()})
 
     def _graph(self, graph: onnx.GraphProto, given: Mapping[str, Known]) -> list[Known]:
-        constants = {tensor.name: tensor for tensor in graph.initializer}
-        scope = {name: Known(value_of(tensor)) for name, tensor in constants.items()} | dict(given)
+        scope = {tensor.name: Known(value_of(tensor)) for tensor in graph.initializer} | dict(given)
         needs = [reads(node) for node in graph.node]
         last_use = {name: index for index, names in enumerate(needs) for name in names}
         last_use |= {value.name: len(needs) for value in graph.output}

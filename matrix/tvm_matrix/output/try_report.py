@@ -16,7 +16,7 @@ from tvm_matrix.programs.script import source_of
 from tvm_matrix.programs.subject import Subject
 from tvm_matrix.render.triage.evidence import evidence_remarks
 from tvm_matrix.render.triage.printed import Printed, printed_by
-from tvm_matrix.render.triage.remarks import lacks_of, row_remarks
+from tvm_matrix.render.triage.remarks import row_remarks
 from tvm_matrix.render.triage.sentences import (
     attempt_sentences,
     behaviour,
@@ -30,7 +30,8 @@ from tvm_matrix.render.triage.verdict import verdict_sentence
 from tvm_matrix.runner.schedule import OutOfTime
 from tvm_matrix.triage.intake.question import Question
 from tvm_matrix.triage.lifting import LIFTED
-from tvm_matrix.triage.search.bench import Trial, is_failure
+from tvm_matrix.triage.porting import lacked_by
+from tvm_matrix.triage.search.bench import Trial, is_failure, record_of
 from tvm_matrix.triage.search.failure import Failure
 from tvm_matrix.triage.search.locate import find_nodes
 from tvm_matrix.triage.search.special_values import try_special_values
@@ -75,16 +76,16 @@ class TryReport:
 
     def add(self, title: str, rows: Sequence[tuple[Subject, list[Trial]]], later_files: int) -> None:
         """Takes the subjects of one file. Those that fail share the budget with the files still to come."""
-        bench, has_model = self._question.bench, any(subject.specimen for subject, _ in rows)
+        has_model = any(subject.specimen for subject, _ in rows)
         if self._variants and not has_model:
             self.remarks.append(f"No variant was tried, because {title} gave no ONNX model.")
         every = [trial for _, trials in rows for trial in trials]
-        own, is_first = bench.record_of(every), not self.record.cases
+        own, is_first = record_of(every), not self.record.cases
         for table in ("builds", "cases", "expectations", "observations"):
             getattr(self.record, table).update(getattr(own, table))
-        self._lacking |= {
-            key: [one.name for one in lacks] for key, lacks in lacks_of(every, own.builds).items()
-        }
+        for trial in every:
+            if missing := lacked_by(trial):
+                self._lacking[trial.cell.case, trial.cell.build] = [one.name for one in missing]
         if has_model and time.monotonic() - self._started > _WORTH_AN_EARLY_WORD:
             sentence = verdict_sentence(judge_record(own), self._lacking)
             self._question.progress.say(sentence if self._one_file else f"{title}: {sentence}")
@@ -109,27 +110,20 @@ class TryReport:
         )
 
     def _look_into(self, subject: Subject, trials: list[Trial], sharers: int, alone: bool) -> None:
-        info, results = subject.case.info, judge_record(self._question.bench.record_of(trials))
-        order = [cell.key for cell in results.cells]
+        info, order = subject.case.info, [cell.key for cell in judge_record(record_of(trials)).cells]
         trials = sorted(trials, key=lambda trial: order.index(trial.cell.key))
-        remarks = [*subject.notes, *row_remarks(trials, self.record.builds)]
+        remarks = [*subject.notes, *row_remarks(trials)]
         if subject.specimen:
             # Each of several cases has a folder, named as its id.
             folder = self._out and (self._out if alone else self._out / info.id)
-            remarks += self._examine(subject, trials, self._seconds_left / sharers, folder, results, remarks)
+            remarks += self._examine(subject, trials, self._seconds_left / sharers, folder, remarks)
         elif info.kind_traits.runs_itself:
             self._printed += printed_by(trials)
             self._keep_script(subject, trials)
         self.remarks += remarks if alone else [f"{info.title}: {remark}" for remark in remarks]
 
     def _examine(
-        self,
-        subject: Subject,
-        trials: list[Trial],
-        seconds: float,
-        folder: Path | None,
-        results: Results,
-        earlier_remarks: list[str],
+        self, subject: Subject, trials: list[Trial], seconds: float, folder: Path | None, earlier: list[str]
     ) -> list[str]:
         """Looks for workarounds and the nodes at fault, writes reproducers, and says what they showed."""
         bench, doing, info = self._question.bench, self._question.progress.doing, subject.case.info
@@ -149,7 +143,8 @@ class TryReport:
         remarks += [*(attempt_sentences(attempts) if attempts else ()), *checks]
         if self._out and folder and subject.specimen:
             if folder != self._out and (fails or LIFTED in info.tags):
-                text = comment(results, verdict_sentence(results), [*earlier_remarks, *remarks], scripts)
+                results = judge_record(record_of(trials))
+                text = comment(results, verdict_sentence(results), [*earlier, *remarks], scripts)
                 self._files.append(self._write(folder / _COMMENT_FILE, text))
             variants = {one.variant.name: one.variant for one in (attempts.workarounds if attempts else ())}
             with writing_in(self._out) as writing:
@@ -170,10 +165,7 @@ class TryReport:
         reproduce, made, remarks = KINDS[subject.case.info.kind].reproduce, [], []
         assert reproduce and subject.specimen and self._out
         for lane, trial in {trial.cell.lane: trial for trial in trials if is_failure(trial.cell)}.items():
-            failure, build = (
-                Failure(self._question.bench, subject, trial),
-                self.record.builds[trial.cell.build],
-            )
+            failure, build = Failure(self._question.bench, subject, trial), trial.build
             seen = f"{lane} {behaviour(trial.cell, trial.case.info.invalid)} on {named_build(build)}."
             architecture = build.one_cuda_arch or self._question.options.cuda_arch.lower()
             made.append(script := reproduce(failure.subject, lane, seen, architecture))

@@ -3,18 +3,12 @@
 import ast
 import posixpath
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from tvm_matrix.files import PACKAGE
 
 
-class Excerpt(NamedTuple):
-    imports: set[str]
-    definitions: list[str]
-
-
-def excerpt(wanted: Iterable[tuple[str, str]]) -> Excerpt:
-    """`wanted` holds a file of the probe and a name in it. Each comes after all that it uses."""
+def excerpt(wanted: Iterable[tuple[str, str]]) -> tuple[set[str], list[str]]:
+    """Takes pairs of a probe's file and a name. Returns imports, and definitions in the order of need."""
     imports: set[str] = set()
     definitions: list[str] = []
     homes: dict[str, str] = {}
@@ -38,7 +32,7 @@ def excerpt(wanted: Iterable[tuple[str, str]]) -> Excerpt:
 
     for place in wanted:
         take(*place)
-    return Excerpt(imports, definitions)
+    return imports, definitions
 
 
 def _name_of(alias: ast.alias) -> str:
@@ -66,8 +60,8 @@ def _names_used(node: ast.stmt) -> list[str]:
 
 def _annotations(node: ast.stmt) -> list[ast.expr]:
     """Not those that make the fields of a NamedTuple."""
-    is_record = "NamedTuple" in map(ast.unparse, getattr(node, "bases", ()))
-    parts = () if is_record else ast.walk(node)
+    is_named_tuple = "NamedTuple" in map(ast.unparse, getattr(node, "bases", ()))
+    parts = () if is_named_tuple else ast.walk(node)
     fields = (getattr(part, field, None) for part in parts for field in ("annotation", "returns"))
     return list(filter(None, fields))
 

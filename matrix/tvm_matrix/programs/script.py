@@ -57,7 +57,8 @@ def script_of(item: Brought, tree: ast.Module) -> Script:
         raise BadInput(f"{error.filename}, which goes with {path.name}: {error.strerror}") from error
     # Under the name of a package that it imports, it would import itself.
     name = "script.py" if path.stem in imports else f"{path.stem}.py"
-    return Script(name=name, files=files, packages=tuple(sorted({*GIVEN_PACKAGES, *torch, *item.packages})))
+    packages = sorted({*GIVEN_PACKAGES, *torch, *item.flags.packages})
+    return Script(name=name, files=files, packages=tuple(packages))
 
 
 def save(subject: Subject, folder: Path) -> dict[str, object]:

@@ -8,8 +8,33 @@ from typing import NamedTuple
 
 from tvm_matrix.model import FRONTENDS, Case, Frontend, ProgramKind
 from tvm_matrix.onnx_tools.graphs import Specimen
-from tvm_matrix.onnx_tools.oracle import Answer
+from tvm_matrix.onnx_tools.oracle import Answer, AnsweredDraw
 from tvm_matrix.programs.case_file import CaseFile
+
+
+class ProgramFlags(NamedTuple):
+    """These are the options that say how to feed and judge the user's program."""
+
+    inputs: Path | None = None
+    dims: Sequence[str] = ()
+    rtol: float | None = None
+    atol: float | None = None
+    packages: Sequence[str] = ()
+    static: bool = False
+
+    @property
+    def tolerances(self) -> dict[str, float]:
+        """Only those that were given are returned, by their names in case.toml."""
+        given = {"rtol": self.rtol, "atol": self.atol}
+        return {name: value for name, value in given.items() if value is not None}
+
+    def try_arguments(self, file: Path) -> tuple[str, ...]:
+        """Returns the arguments of the command that tries this file with these options."""
+        pairs = [("--inputs", self.inputs), ("--rtol", self.rtol), ("--atol", self.atol)]
+        words = [word for flag, value in pairs if value is not None for word in (flag, str(value))]
+        words += [word for term in self.dims for word in ("--dim", term)]
+        words += [word for package in self.packages for word in ("--with", package)]
+        return ("try", str(file), *words, *(["--static"] if self.static else []))
 
 
 class Brought(NamedTuple):
@@ -30,15 +55,9 @@ class Brought(NamedTuple):
     test: Case | None = None
     # The inputs that came with it, as they do with ONNX's tests.
     test_inputs: Path | None = None
-    # The options of the same names.
-    inputs: Path | None = None
-    dims: Sequence[str] = ()
-    rtol: float | None = None
-    atol: float | None = None
-    static: bool = False
-    packages: Sequence[str] = ()
+    flags: ProgramFlags = ProgramFlags()
     frontends: Sequence[Frontend] = FRONTENDS
-    # The options are for other files too, so `dims` may name dimensions that this one lacks.
+    # The options are for other files too, so --dim may name dimensions that this one lacks.
     among_several: bool = False
 
     @classmethod
@@ -60,15 +79,20 @@ class Subject:
     table: CaseFile
     # What the user should know about how it is judged.
     notes: tuple[str, ...] = ()
-    # Both None for a script, and for a conformance test whose inputs are not all tensors.
-    specimen: Specimen | None = None
-    answer: Answer | None = None
+    # A script has no draws, and neither has a conformance test whose inputs are not all tensors.
+    draws: tuple[AnsweredDraw, ...] = ()
     # `path` is in a folder that goes when the command ends.
     temporary: bool = False
     # The model is the file's with the inputs' shapes declared.
     static: bool = False
-    # The draws of inputs after the first.
-    further: tuple[tuple[Specimen, Answer], ...] = ()
+
+    @property
+    def specimen(self) -> Specimen | None:
+        return self.draws[0][0] if self.draws else None
+
+    @property
+    def answer(self) -> Answer | None:
+        return self.draws[0][1] if self.draws else None
 
     def with_info(self, **fields: object) -> "Subject":
         case = self.case.with_info(**fields)
@@ -77,9 +101,8 @@ class Subject:
 
 def case_name(path: Path) -> str:
     # The programs of case folders all have the same name.
-    name = (
-        path.absolute().parent.name if plain_stem(path) in ("model", "script", "module") else plain_stem(path)
-    )
+    stem = plain_stem(path)
+    name = path.absolute().parent.name if stem in ("model", "script", "module") else stem
     return re.sub(r"[^\w.-]+", "-", name).strip("-.") or "file"
 
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tvm_matrix.errors import BadInput, suggest
 from tvm_matrix.onnx_tools.graphs import Arrays
-from tvm_matrix.onnx_tools.onnx_models import declared_dtype, fed_inputs, symbolic_dims
+from tvm_matrix.onnx_tools.onnx_models import declared_dims, declared_dtype, fed_inputs, symbolic_dims
 from tvm_matrix.onnx_tools.tensor_checks import MAX_TENSOR_BYTES
 from tvm_matrix.values import numpy_dtype
 
@@ -32,7 +32,7 @@ _UNREADABLE = (
 )
 
 
-def read_dims(model: onnx.ModelProto, terms: Sequence[str], skip_unknown: bool = False) -> dict[str, int]:
+def read_dims(model: onnx.ModelProto, terms: Sequence[str], skip_unknown: bool) -> dict[str, int]:
     known = symbolic_dims(model)
     dims: dict[str, int] = {}
     for term in terms:
@@ -40,9 +40,9 @@ def read_dims(model: onnx.ModelProto, terms: Sequence[str], skip_unknown: bool =
         if not found:
             raise BadInput(f"--dim: '{term}' is not NAME=SIZE, such as batch=4")
         name, size = found[1], int(found[2])
-        if name not in known and skip_unknown:
-            continue
         if name not in known:
+            if skip_unknown:
+                continue
             hint = suggest(name, known) if known else "Its inputs name none."
             raise BadInput(f"--dim: the model has no symbolic dimension '{name}'. {hint}")
         if dims.setdefault(name, size) != size:
@@ -66,7 +66,8 @@ def read_inputs(model: onnx.ModelProto, path: Path, dims: dict[str, int]) -> Arr
             raise BadInput(f"{path}: the model has no input named '{name}'. {hint}")
         try:
             arrays[name] = _with_declared_dtype(array, declared_dtype(fed[name]))
-            _check_shape(array.shape, fed[name].type.tensor_type, dims)
+            if (wanted := declared_dims(fed[name].type)) is not None:
+                _check_shape(array.shape, wanted, dims)
         except ValueError as error:
             raise BadInput(f"{path}: input '{name}' {error}") from None
     return arrays
@@ -165,13 +166,7 @@ def _with_declared_dtype(array: NDArray[Any], declared: str) -> NDArray[Any]:
     return array.astype(dtype, order="C", copy=False)
 
 
-def _check_shape(shape: tuple[int, ...], declared: onnx.TypeProto.Tensor, dims: dict[str, int]) -> None:
-    if not declared.HasField("shape"):
-        return
-    wanted = [
-        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or "?"
-        for dim in declared.shape.dim
-    ]
+def _check_shape(shape: tuple[int, ...], wanted: list[int | str], dims: dict[str, int]) -> None:
     problem = f"has shape {list(shape)}, and the model declares [{', '.join(map(str, wanted))}]"
     if len(wanted) != len(shape):
         raise ValueError(problem)

@@ -42,8 +42,8 @@ def recognises(path: Path) -> bool:
 def load(item: Brought, oracle: Isolated) -> list[Subject]:
     path, beside = item.path, item.path.with_name(CASE_FILE)
     table = read_table(beside, CaseFile) if beside.is_file() else CaseFile(title=path.name)
-    if item.inputs:
-        arrays = read_arrays(item.inputs)
+    if item.flags.inputs:
+        arrays = read_arrays(item.flags.inputs)
     else:
         arrays = {name: make_input(name, entry, path.parent) for name, entry in table.inputs.items()}
     if not arrays:
@@ -57,7 +57,7 @@ def by_routes(
     item: Brought, table: CaseFile, script: Script, inputs: tuple[Input, ...], routes: Sequence[Route]
 ) -> list[Subject]:
     """Returns a subject for each of the routes whose frontend the user chose."""
-    given = {name: value for name, value in (("rtol", item.rtol), ("atol", item.atol)) if value is not None}
+    given = item.flags.tolerances
     limits = given | {"allow_noise": table.allow_noise and not given, "timeout": table.timeout or SECONDS}
     source, subjects = read_source(item.path), []
     for route in routes:

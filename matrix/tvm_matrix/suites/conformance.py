@@ -64,16 +64,10 @@ def _tests(edition: str) -> dict[str, NodeTest]:
 
 def _is_random(test: NodeTest) -> bool:
     """Whether the expected output depends on one generator's stream, which ONNX does not specify."""
-    fed = _feed(test)
-    for node in onnx_models.all_nodes(test.model.graph):
-        training = (
-            node.op_type == "Dropout"
-            and len(node.input) == 3
-            and all(fed.get(name) for name in node.input[1:])
-        )
-        if training or node.op_type in RANDOM_OPERATORS:
-            return True
-    return False
+    fed, nodes = _feed(test), list(onnx_models.all_nodes(test.model.graph))
+    dropouts = (node for node in nodes if node.op_type == "Dropout" and len(node.input) == 3)
+    trains = any(all(fed.get(name) for name in node.input[1:]) for node in dropouts)
+    return trains or any(node.op_type in RANDOM_OPERATORS for node in nodes)
 
 
 def _feed(test: NodeTest) -> dict[str, Any]:
@@ -83,10 +77,8 @@ def _feed(test: NodeTest) -> dict[str, Any]:
 def _declare_what_is_fed(model: onnx.ModelProto, inputs: dict[str, Any]) -> None:
     """Four tests of 1.12 feed another shape than they declare, and TVM would be right to refuse that."""
     for value in model.graph.input:
-        tensor, fed = value.type.tensor_type, inputs[value.name]
-        fixed = tensor.HasField("shape") and all(dim.HasField("dim_value") for dim in tensor.shape.dim)
-        if fixed:
-            onnx_models.declare_shapes(model, {value.name: fed})
+        if onnx_models.fixed_shape(value.type) is not None:
+            onnx_models.declare_shapes(model, {value.name: inputs[value.name]})
 
 
 def _second_opinion(test: NodeTest, expected: tuple[Value, ...], rtol: float) -> str | None:

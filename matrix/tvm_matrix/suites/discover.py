@@ -52,17 +52,17 @@ def user_folders(given: Path) -> list[FoundFolder]:
 def _walk(root: Path) -> Iterator[Path]:
     seen = set()
     for folder, subfolders, files in os.walk(root, onerror=_refuse, followlinks=True):
-        real = os.path.realpath(folder)
+        if (real := os.path.realpath(folder)) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
         names = {name.lower() for name in files}
-        subfolders[:] = sorted(
-            name for name in subfolders if not name.startswith((".", "__")) and real not in seen
-        )
-        if CASE_FILE in names and real not in seen:
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__")))
+        if CASE_FILE in names:
             subfolders.clear()
             yield Path(folder)
-        elif names & {"model.onnxtxt", "relay.py", "relax.py", "expected.py"} and real not in seen:
+        elif names & {"model.onnxtxt", "relay.py", "relax.py", "expected.py"}:
             raise BadInput(f"{folder} has a case's program, but no {CASE_FILE}")
-        seen.add(real)
 
 
 def _refuse(error: OSError) -> None:

@@ -1,12 +1,12 @@
 """A suite whose cases are folders."""
 
 import contextlib
-import hashlib
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from tvm_matrix.errors import BadInput, MatrixError
+from tvm_matrix.files import sha256_of
 from tvm_matrix.model import Case
 from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
 from tvm_matrix.store.cache import Cache
@@ -16,7 +16,7 @@ from tvm_matrix.suites.generated_suite import unmade
 
 
 class FolderSuite(NamedTuple):
-    """The variants of a case add a suffix, such as +fx, to its folder's id."""
+    """Where a folder gives several cases, each adds a suffix, such as +fx, to the folder's id."""
 
     name: str
     folders: Sequence[FoundFolder]
@@ -76,13 +76,7 @@ def _may_read_outside(folder: FoundFolder) -> bool:
 
 def _content(folder: Path) -> list[tuple[str, str]]:
     files = sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
-    hashes = []
-    for path in files:
-        try:
-            with path.open("rb") as file:
-                hashes.append(
-                    (str(path.relative_to(folder)), hashlib.file_digest(file, "sha256").hexdigest())
-                )
-        except OSError as error:
-            raise BadInput(f"{path}: {error.strerror}") from error
-    return hashes
+    try:
+        return [(str(path.relative_to(folder)), sha256_of(path)) for path in files]
+    except OSError as error:
+        raise BadInput(f"{error.filename or folder}: {error.strerror}") from error

@@ -81,13 +81,9 @@ def _shipped(requirement: str) -> Iterator[NodeTest]:
         )
         for test in sorted(Path(folder, "onnx/backend/test/data/node").glob("test_*")):
             model = onnx.load_model_from_string((test / "model.onnx").read_bytes())
-            data = test / "test_data_set_0"
-            yield NodeTest(
-                test.name,
-                model,
-                _read(data, "input", model.graph.input),
-                _read(data, "output", model.graph.output),
-            )
+            data, graph = test / "test_data_set_0", model.graph
+            inputs, outputs = _read(data, "input", graph.input), _read(data, "output", graph.output)
+            yield NodeTest(test.name, model, inputs, outputs)
 
 
 def _read(folder: Path, role: str, declared: Sequence[onnx.ValueInfoProto]) -> list[Any]:

@@ -15,7 +15,7 @@ from tvm_matrix.runner.plan import Task
 from tvm_matrix.triage.intake.question import Question
 from tvm_matrix.triage.lifting import models_of, only_makes_a_model
 from tvm_matrix.triage.porting import PORTED, run_ported
-from tvm_matrix.triage.search.bench import Trial
+from tvm_matrix.triage.search.bench import Trial, record_of
 from tvm_matrix.triage.search.bisection import Step, Transition, find_changes
 from tvm_matrix.triage.search.checkout import Checkout
 from tvm_matrix.triage.search.commits import CommitSearch, Recipe
@@ -50,7 +50,7 @@ def across_releases(question: Question, on_start: Callable[[], None]) -> tuple[l
         """Where old names stop a script, its ported copy speaks for the build."""
         own = bench.run([tasks[index]])
         trials.extend(own + run_ported(bench, own))
-        return Step(bench.lab.build_info(tasks[index].build), trials[-1].cell)
+        return Step(trials[-1].build, trials[-1].cell)
 
     def follow(subject: Subject) -> None:
         for note in subject.notes:
@@ -71,7 +71,7 @@ def across_releases(question: Question, on_start: Callable[[], None]) -> tuple[l
         raise BadInput(f"None of these builds has {question.lanes(subjects[0])[0].frontend.title()}.")
     if ported := sorted({trial.cell.build for trial in trials if PORTED in trial.case.info.tags}):
         say(f"On {', '.join(ported)} a copy of the script ran, with its old names replaced.")
-    return found, bench.record_of(trials)
+    return found, record_of(trials)
 
 
 def _settles_it(change: Transition) -> bool:
@@ -120,11 +120,11 @@ def across_commits(
         question.expecting,
     )
     changes = search.run(*ends)
-    for commit in {
-        change.after.build.commit for change in changes.values() if change.kind in ("began", "fixed")
-    }:
+    commits = {one.after.build.commit for one in changes.values() if one.kind in ("began", "fixed")}
+    for commit in commits:
         if commit and len(parents := history.parents(commit)) > 1:
             progress.say(
                 f"{commit[:10]} is a merge. To look inside: --old {parents[0][:10]} --new {parents[1][:10]}"
             )
-    return [Bisection(subject.case.info, *change) for change in changes.items()], search.record()
+    trials = [trial for own in search.trials.values() for trial in own]
+    return [Bisection(subject.case.info, *change) for change in changes.items()], record_of(trials)

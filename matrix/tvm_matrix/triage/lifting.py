@@ -40,7 +40,7 @@ def models_of(
             name=f"{item.name}+model{suffix}", title=f"{item.title}, its model {suffix}".strip()
         )
         if not handed.model:
-            models += _modules(question.with_options(own), script, handed)
+            models += _modules(own, script, handed)
         elif isinstance(found := question.handed_model(handed), Subject):
             models.append(found.with_info(id=own.case_id, title=own.title))
         else:

@@ -1,5 +1,6 @@
 """This module makes the case of an ONNX model: its program, its inputs and the oracle's outputs."""
 
+import base64
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 import onnx
 
 from tvm_matrix.errors import BadInput, suggest
-from tvm_matrix.model import Case, Tuning, Value
+from tvm_matrix.model import Case, OnnxProgram, Tuning, Value
 from tvm_matrix.onnx_tools import onnx_models, tensor_checks
 from tvm_matrix.onnx_tools.dimensions import resolve_dims
 from tvm_matrix.onnx_tools.graphs import Specimen
 from tvm_matrix.onnx_tools.noise import measure_noise
+from tvm_matrix.onnx_tools.onnx_weights import weights_of
 from tvm_matrix.onnx_tools.oracle import answered, consult
 from tvm_matrix.programs.case_file import CaseFile, InputTable
 from tvm_matrix.programs.case_folder import CaseFolder, call_on_host
@@ -79,7 +81,7 @@ def onnx_case(
     answer = consult(Specimen(model, dict(inputs)))
     if answer.status != "valid" and not answer.is_open:
         raise BadInput(answer.reason)
-    noise = measure_noise(model, [inputs], table.rtol) if table.follows_noise and answer.has_noise else [None]
+    noise = measure_noise(model, [inputs], table.rtol) if table.follows_noise and answer.has_noise else []
     return answered(case, [answer], noise)
 
 
@@ -91,8 +93,15 @@ def model_case(
     expected: tuple[Value, ...] | None = None,
 ) -> Case:
     """A case for a model, for which the oracle is not asked."""
-    tuning = Tuning(**table.tune.model_dump()) if table.tune else None
-    case = make_case(case_id, table, onnx_models.program_of(model, inputs, tuning), expected, inputs)
+    program = OnnxProgram(
+        kind="onnx",
+        model=base64.b64encode(model.SerializeToString(deterministic=True)).decode(),
+        opsets={("" if one.domain == "ai.onnx" else one.domain): one.version for one in model.opset_import},
+        inputs=onnx_models.frozen_inputs(model, inputs),
+        tuning=Tuning(**table.tune.model_dump()) if table.tune else None,
+        weights=weights_of(model),
+    )
+    case = make_case(case_id, table, program, expected, inputs)
     return case.expecting(nodes=onnx_models.describe_nodes(model)).with_info(
         operators=onnx_models.operators(model) if table.operators is None else table.operators,
         listing={"onnx": model_listing(model)} | case.info.listing,

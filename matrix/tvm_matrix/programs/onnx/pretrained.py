@@ -1,10 +1,9 @@
 """This module fetches a pretrained model by name, and checks it against its hash."""
 
-import hashlib
 from pathlib import Path
 
 from tvm_matrix.errors import Broken
-from tvm_matrix.files import cache_folder
+from tvm_matrix.files import cache_folder, sha256_of
 from tvm_matrix.programs.case_file import DownloadTable
 
 
@@ -14,18 +13,13 @@ def fetch_model(download: DownloadTable) -> Path:
     name, wanted = f"{download.repo}/{download.file}", download.sha256.lower()
     folder = cache_folder() / "models" / wanted
     path = folder / download.file
-    if path.exists() and _sha256(path) == wanted:
+    if path.exists() and sha256_of(path) == wanted:
         return path
     try:
         path = Path(hf_hub_download(download.repo, download.file, local_dir=folder, force_download=True))
     except Exception as error:
         raise Broken(f"Could not download {name} from Hugging Face: {error}") from error
-    if (found := _sha256(path)) != wanted:
+    if (found := sha256_of(path)) != wanted:
         path.unlink()
         raise Broken(f"{name} has the SHA-256 {found}, and the case asks for {wanted}.")
     return path
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -87,11 +87,8 @@ def _render(
     }
     wanted_literals = [_readings_literal(readings, apart) for _, readings in outputs]
     embedded = None if large and model_file else _bytes_literal(model.SerializeToString(), "")
-    imports |= (
-        {"import base64"}
-        if "base64." in "".join([embedded or "", *literals.values(), *wanted_literals])
-        else set()
-    )
+    if "base64." in "".join([embedded or "", *literals.values(), *wanted_literals]):
+        imports.add("import base64")
     imports |= {"import ctypes"} if expectation.draws else set()
     imports |= {"from pathlib import Path"} if apart or not embedded else set()
     imports |= {"import os"} if large and embedded and lane.frontend != "relay" else set()

@@ -52,7 +52,7 @@ def as_valid_as(oracle: Isolated, subject: Subject, part: Specimen) -> Subject |
     assert subject.answer
     if not part.outputs or not _is_as_valid(answer := ask(oracle, part), subject.answer):
         return None
-    return replace(subject, case=case_like(oracle, subject, part, answer), specimen=part, answer=answer)
+    return replace(subject, case=case_like(oracle, subject, (part, answer)), draws=((part, answer),))
 
 
 def _is_as_valid(answer: Answer, original: Answer) -> bool:

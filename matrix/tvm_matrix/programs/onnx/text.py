@@ -5,6 +5,8 @@ import warnings
 
 import onnx
 
+from tvm_matrix.onnx_tools.onnx_models import text_of
+
 # How each of onnx's text formats begins, after any comments.
 _OPENINGS = {
     "onnxtxt": r"<\s*\w+\s*:",
@@ -31,9 +33,7 @@ def parse(text: str) -> onnx.ModelProto | None:
         with warnings.catch_warnings(action="ignore"):
             model = onnx.load_model_from_string(text, format=form)
     except Exception as error:  # each loader has its own
-        said = error.args[0] if error.args else error
-        cause = said.decode(errors="replace") if isinstance(said, bytes) else str(error)
-        raise Unreadable(f"not a readable ONNX model in the {form} format. {cause[:400]}") from error
+        raise Unreadable(f"not a readable ONNX model in the {form} format. {text_of(error)[:400]}") from error
     if not model.graph.output or not model.opset_import:
         raise Unreadable("not a whole ONNX model: it has no graph output, or no opset")
     return model

@@ -8,10 +8,10 @@ from typing import Any
 import onnxruntime
 
 from tvm_matrix.files import PACKAGE
-from tvm_matrix.model import Metrics, OnnxProgram, Tensor, Value
+from tvm_matrix.model import Metrics, OnnxProgram
 from tvm_matrix.onnx_tools.runtimes import WEIGHTS_FOLDER, OracleRefused
 from tvm_matrix.store import weights
-from tvm_matrix.values import to_array
+from tvm_matrix.values import from_value
 
 
 def time_onnxruntime(program: OnnxProgram, threads: int) -> tuple[str, Metrics]:
@@ -21,7 +21,7 @@ def time_onnxruntime(program: OnnxProgram, threads: int) -> tuple[str, Metrics]:
     options.intra_op_num_threads = threads
     if program.weights:
         options.add_session_config_entry(WEIGHTS_FOLDER, str(weights.folder()))
-    inputs = {entry.name: _as_input(entry.value) for entry in program.inputs}
+    inputs = {entry.name: from_value(entry.value) for entry in program.inputs}
     memory, model = stopwatch["MemoryGauge"](), base64.b64decode(program.model)
     clock, started = "cpu" if threads == 1 else "wall", stopwatch["cpu_seconds"]()
     try:
@@ -33,12 +33,6 @@ def time_onnxruntime(program: OnnxProgram, threads: int) -> tuple[str, Metrics]:
         raise OracleRefused(f"onnxruntime refuses it: {str(error).strip()}") from error
     metrics = Metrics(latency_ms=latency, compile_s=compile_s, peak_mib=memory.peak_mib())
     return f"onnxruntime {onnxruntime.__version__}", metrics
-
-
-def _as_input(value: Value) -> Any:
-    if isinstance(value, Tensor):
-        return to_array(value)
-    return None if value is None else [_as_input(item) for item in value]
 
 
 @cache

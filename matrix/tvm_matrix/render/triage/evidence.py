@@ -5,9 +5,9 @@ from itertools import groupby
 
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.model import FRONTENDS, Outcome, Results
-from tvm_matrix.render.triage.sentences import listed
 from tvm_matrix.results.operator_evidence import Tally, operator_evidence
 from tvm_matrix.results.published import published
+from tvm_matrix.wording import listed
 
 _HEADING = (
     "Evidence, not a run: nothing of yours was run on the releases below. These are the published CPU tests "
@@ -59,11 +59,8 @@ def _span(ids: list[str]) -> str:
     """Says "A to B" only of upstream's releases, with none left out between them."""
     releases = [name for name, build in catalog().items() if name == build.release]
     start = releases.index(ids[0]) if ids[0] in releases else len(releases)
-    return (
-        f"{ids[0]} to {ids[-1]}"
-        if len(ids) > 2 and releases[start : start + len(ids)] == ids
-        else listed(ids)
-    )
+    unbroken = len(ids) > 2 and releases[start : start + len(ids)] == ids
+    return f"{ids[0]} to {ids[-1]}" if unbroken else listed(ids)
 
 
 def _state(tally: Tally) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tvm_matrix.programs.script import source_of
-from tvm_matrix.render.triage.sentences import listed
 from tvm_matrix.triage.search.bench import Trial
+from tvm_matrix.wording import listed
 
 _HEAD, _TAIL, _WIDTH = 25, 15, 300
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")

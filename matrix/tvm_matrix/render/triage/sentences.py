@@ -7,6 +7,7 @@ from tvm_matrix.triage.bisecting import Bisection
 from tvm_matrix.triage.search.bench import has_verdict, is_failure
 from tvm_matrix.triage.search.bisection import Step, Transition, pins_the_release, releases_between
 from tvm_matrix.triage.search.variants import Attempts
+from tvm_matrix.wording import listed
 
 _MAX_LISTED = 6
 _WORKED = {"pass": "passed", "compiled": "compiled", "not-run": "ran"}
@@ -108,10 +109,6 @@ def change_sentences(lane: Lane, change: Transition, invalid: bool, commits: boo
 
 def named_build(build: BuildInfo) -> str:
     return f"{build.id} (a third-party build)" if build.kind == "third-party" else build.id
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def remedy_sentences(cells: Sequence[Cell]) -> list[str]:

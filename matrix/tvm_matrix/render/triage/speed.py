@@ -53,13 +53,10 @@ def _comparison(difference: Difference, old: Cell, new: Cell) -> str:
     against = f"{_latency(new)} against {_latency(old)}"
     if difference.is_change:
         return f"{change_phrase(difference)} on {_place(new)} than on {_place(old)} ({against})"
-    against += _doubt(difference)
+    # Noise of this size could hide a change that matters.
+    if difference.noise >= 1.25:
+        against += f", with noise of {times(difference.noise)} times"
     return f"is no slower or faster beyond the noise on {_place(new)} than on {_place(old)} ({against})"
-
-
-def _doubt(difference: Difference) -> str:
-    """Said where the noise could hide a change that matters."""
-    return f", with noise of {times(difference.noise)} times" if difference.noise >= 1.25 else ""
 
 
 def _with_recommended(difference: Difference) -> str:

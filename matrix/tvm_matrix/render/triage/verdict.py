@@ -7,12 +7,14 @@ from typing import TypeAlias
 
 from tvm_matrix.catalog.builds import release_order
 from tvm_matrix.model import BuildInfo, CaseInfo, Cell, Lane, Results
-from tvm_matrix.render.triage.sentences import behaviour, listed
+from tvm_matrix.render.triage.sentences import behaviour
 from tvm_matrix.triage.search.bench import has_verdict, is_failure
 from tvm_matrix.triage.search.bisection import Step, pins_the_release, releases_between
+from tvm_matrix.wording import listed
 
 # All the names that a case uses and a build lacks, by the ids of the two.
 Lacking: TypeAlias = Mapping[tuple[str, str], Sequence[str]]
+_ROLES = re.compile(r"(, (ported|its model( \d+)?|by [\w.]+))+$")
 _WHY_IT_DOES_NOT_RUN = {
     "old-package": ", whose onnx or numpy is too old",
     "old-form": ", for the way in which it calls TVM",
@@ -25,9 +27,8 @@ def verdict_sentence(results: Results, lacking: Lacking | None = None) -> str:
     files: dict[str, list[tuple[CaseInfo, list[str]]]] = {}
     for case in in_reading_order(results):
         steps = [Step(builds[cell.build], cell) for cell in results.cells if cell.case == case.id]
-        files.setdefault(case.id.partition("+")[0], []).append(
-            (case, _statements(case, steps, lacking or {}))
-        )
+        statements = _statements(case, steps, lacking or {})
+        files.setdefault(case.id.partition("+")[0], []).append((case, statements))
     lines = [_of_a_file(cases, named=len(files) > 1) for cases in files.values()]
     named = [b.id for b in results.builds if b.kind == "third-party" and b.status == "ready"]
     which = "is a third-party build" if len(named) == 1 else "are third-party builds"
@@ -61,9 +62,7 @@ def _of_a_file(cases: Sequence[tuple[CaseInfo, list[str]]], named: bool) -> str:
 
 
 def _file_of(case: CaseInfo) -> str:
-    return (
-        re.sub(r"(, (ported|its model( \d+)?|by [\w.]+))+$", "", case.title) if "+" in case.id else case.title
-    )
+    return _ROLES.sub("", case.title) if "+" in case.id else case.title
 
 
 def _statements(case: CaseInfo, steps: list[Step], lacking: Lacking) -> list[str]:
@@ -90,18 +89,10 @@ def _statements(case: CaseInfo, steps: list[Step], lacking: Lacking) -> list[str
 
 
 def _lane_clauses(lane: Lane, steps: list[Step], invalid: bool) -> Iterator[str]:
-    def kind(step: Step) -> tuple[str, str | None] | None:
-        cell = step.cell
-        return (
-            (behaviour(cell, invalid), cell.signature if is_failure(cell) else None)
-            if _speaks(cell)
-            else None
-        )
+    def kind(step: Step) -> tuple[str, str | None]:
+        return behaviour(step.cell, invalid), step.cell.signature if is_failure(step.cell) else None
 
-    groups: list[tuple[tuple[str, str | None], list[Step]]] = []
-    for key, group in groupby((step for step in steps if _speaks(step.cell)), kind):
-        assert key
-        groups.append((key, list(group)))
+    groups = [(key, list(run)) for key, run in groupby((one for one in steps if _speaks(one.cell)), kind)]
     for index, ((does, signature), run) in enumerate(groups):
         first, span = run[0], _span([step.build for step in run])
         earlier = [key for key, _ in groups[:index]]

@@ -55,14 +55,12 @@ class _Reader:
         if onnx_tests.is_test_id(path):
             test, model = onnx_tests.find_test(path.as_posix()), self._new(path, ".onnx")
             inputs = onnx_tests.write_test(test, model)
-            return [recognised(model, path)._replace(test_inputs=inputs, test=test)]
+            return [_recognised(model, path)._replace(test_inputs=inputs, test=test)]
         if not path.is_file():
-            hint = (
-                " Save the issue's text in a .md file." if str(path).startswith(("http:", "https:")) else ""
-            )
-            raise BadInput(
-                f"{path}: {'not a plain file' if path.exists() else 'No such file or directory'}.{hint}"
-            )
+            cause = "not a plain file." if path.exists() else "No such file or directory."
+            if str(path).startswith(("http:", "https:")):
+                cause += " Save the issue's text in a .md file."
+            raise BadInput(f"{path}: {cause}")
         try:
             other_files.refuse(path)
             if name.endswith(archives.SUFFIXES):
@@ -82,7 +80,7 @@ class _Reader:
         except DecodeError:
             whole = False
         if whole and path.suffix.lower() in (".txt", *_MODEL_TEXTS):
-            return recognised(Path(shutil.copyfile(path, self._new(path, ".onnx"))), path)
+            return _recognised(Path(shutil.copyfile(path, self._new(path, ".onnx"))), path)
         if whole:
             return Brought.of("onnx", path, path)
         if path.suffix.lower() in (*_MAYBE, *_MODEL_TEXTS):
@@ -96,19 +94,18 @@ class _Reader:
         text = read_text(path)
         if path.suffix.lower() == ".ipynb":
             try:
-                return [self._script(path, "\n\n".join(code_cells(text).values()) + "\n")]
+                return [self._written(path, "\n\n".join(code_cells(text).values()) + "\n")]
             except NotANotebook as error:
                 raise BadInput(f"{path} {error}") from error
         if path.name.lower().endswith(".py.txt"):
-            return [self._script(path, read_source(path))]
+            return [self._written(path, read_source(path))]
         try:
             if model := model_text.parse(text):
-                return [self._model(path, model)]
+                return [self._written(path, model)]
         except model_text.Unreadable as error:
             raise BadInput(f"{path}: {error}") from error
         found = issue_text.in_markdown(text)
-        brought = [self._script(path, source) for source in found.scripts]
-        brought += [self._model(path, model) for model in found.models]
+        brought = [self._written(path, program) for program in found.scripts + found.models]
         if not brought:
             raise BadInput(
                 f"{path}: {next(iter(found.problems), 'its text holds no script and no ONNX model')}"
@@ -118,15 +115,13 @@ class _Reader:
             return brought
         return [item._replace(title=f"{item.title}, block {n}") for n, item in enumerate(brought, 1)]
 
-    def _script(self, origin: Path, source: str) -> Brought:
-        return self._written(origin, ".py", source.encode())
-
-    def _model(self, origin: Path, model: onnx.ModelProto) -> Brought:
-        return self._written(origin, ".onnx", model.SerializeToString())
-
-    def _written(self, origin: Path, suffix: str, content: bytes) -> Brought:
-        (path := self._new(origin, suffix)).write_bytes(content)
-        return recognised(path, origin)
+    def _written(self, origin: Path, program: str | onnx.ModelProto) -> Brought:
+        """Puts a script or a model that was found in the user's file into a file of its own."""
+        if isinstance(program, str):
+            (path := self._new(origin, ".py")).write_bytes(program.encode())
+        else:
+            (path := self._new(origin, ".onnx")).write_bytes(program.SerializeToString())
+        return _recognised(path, origin)
 
     def _new(self, origin: Path, suffix: str) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch), plain_stem(origin) + suffix)
@@ -196,12 +191,8 @@ class _Reader:
 
 
 def _candidates(folder: Path) -> Iterator[Path]:
-    suffixes = (
-        *filter(None, (kind.suffix for kind in KINDS.values())),
-        *_MODEL_TEXTS,
-        *_MAYBE,
-        *archives.SUFFIXES,
-    )
+    of_kinds = (kind.suffix for kind in KINDS.values() if kind.suffix)
+    suffixes = (*of_kinds, *_MODEL_TEXTS, *_MAYBE, *archives.SUFFIXES)
     for parent, folders, names in os.walk(folder):
         # Not into what a run of ours or an installer wrote.
         if parent != str(folder) and not {"results.json", "pyvenv.cfg"}.isdisjoint(names):
@@ -213,7 +204,7 @@ def _candidates(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names if name.lower().endswith(suffixes))
 
 
-def recognised(path: Path, origin: Path) -> Brought:
+def _recognised(path: Path, origin: Path) -> Brought:
     """`path` is a file of ours with a kind's suffix, so an error names the user's file instead."""
     try:
         kind = recognise(path)

@@ -17,13 +17,13 @@ from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.options import RunOptions
 from tvm_matrix.programs.kinds import KINDS
 from tvm_matrix.programs.onnx.saving import inputs_path
-from tvm_matrix.programs.subject import Brought, Subject
+from tvm_matrix.programs.subject import Brought, ProgramFlags, Subject
 from tvm_matrix.programs.supplied_inputs import write_inputs
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
 from tvm_matrix.temporary import temporary_folder
-from tvm_matrix.triage.intake.finding import find_programs, recognised
+from tvm_matrix.triage.intake.finding import find_programs
 from tvm_matrix.triage.search.bench import Bench
 from tvm_matrix.values import from_value
 
@@ -35,18 +35,19 @@ class Question:
     files: Sequence[Path]
     options: RunOptions
     progress: Progress
-    inputs: Path | None = None
-    dims: Sequence[str] = ()
-    rtol: float | None = None
-    atol: float | None = None
-    packages: Sequence[str] = ()
-    static: bool = False
+    flags: ProgramFlags
 
     def __enter__(self) -> Self:
         self.builds = self.options.builds()
         with contextlib.ExitStack() as stack:
             self._scratch = stack.enter_context(temporary_folder())
-            self.brought, self.left_out = find_programs(self.files, self._scratch)
+            found, self.left_out = find_programs(self.files, self._scratch)
+            self.brought = [
+                item._replace(
+                    flags=self.flags, frontends=self.options.frontends(), among_several=len(found) > 1
+                )
+                for item in found
+            ]
             self._check()
             self.oracle = stack.enter_context(Isolated())
             self.oracle.load_meanwhile("tvm_matrix.programs.onnx.freezing")
@@ -66,25 +67,25 @@ class Question:
     @property
     def sources(self) -> list[Path]:
         """The user's files that the question reads."""
-        return [item.argument for item in self.brought] + ([self.inputs] if self.inputs else [])
+        return [*(item.argument for item in self.brought), *filter(None, [self.flags.inputs])]
 
     @property
     def _code(self) -> list[Brought]:
         return [item for item in self.brought if KIND_TRAITS[item.kind].is_code]
 
     def _check(self) -> None:
-        options = self.options
+        options, flags = self.options, self.flags
         if options.suite or options.keyword or options.cases or options.shard:
             self.progress.say("--suite, -k, --cases and --shard have no effect on your own files.")
-        for name, value in (("--rtol", self.rtol), ("--atol", self.atol)):
-            check_amount(name, value)
-        if all(KIND_TRAITS[item.kind].runs_itself for item in self.brought) and (self.inputs or self.dims):
+        for name, value in flags.tolerances.items():
+            check_amount(f"--{name}", value)
+        if all(KIND_TRAITS[item.kind].runs_itself for item in self.brought) and (flags.inputs or flags.dims):
             raise BadInput("--inputs and --dim are for models. A script brings its own inputs.")
-        if self.inputs and len(self.brought) > 1:
+        if flags.inputs and len(self.brought) > 1:
             raise BadInput(f"--inputs is for one model, and there are {len(self.brought)} files to try.")
-        if self.packages and not self._code:
+        if flags.packages and not self._code:
             raise BadInput("--with adds a package for a script, and there is no script.")
-        for package in self.packages:
+        for package in flags.packages:
             _check_package(package)
 
     def only_subject(self) -> Subject:
@@ -97,18 +98,12 @@ class Question:
     def subjects(self, item: Brought) -> list[Subject]:
         """A program has one, but a PyTorch module has one for each way into TVM."""
         try:
-            found = self._load(self.with_options(item))
+            found = self._load(item)
         except BadInput as error:
             if item.path == item.argument:
                 raise
             raise BadInput(str(error).replace(str(item.path), item.title)) from error
-        return [subject.with_info(selector=self.try_arguments(item.argument)) for subject in found]
-
-    def with_options(self, item: Brought) -> Brought:
-        given = {
-            name: getattr(self, name) for name in ("inputs", "dims", "rtol", "atol", "packages", "static")
-        }
-        return item._replace(**given, frontends=self.options.frontends(), among_several=len(self.brought) > 1)
+        return [subject.with_info(selector=self.flags.try_arguments(item.argument)) for subject in found]
 
     def _load(self, item: Brought) -> list[Subject]:
         load, temporary = KINDS[item.kind].load, item.path.is_relative_to(self._scratch)
@@ -123,8 +118,11 @@ class Question:
             try:
                 inputs = _write(handed, path)
                 dims = [] if inputs else [f"{name}={size}" for name, size in handed.dims.items()]
-                item = self.with_options(recognised(path, path))
-                item = item._replace(inputs=inputs, dims=dims, static=handed.static or self.static)
+                static = handed.static or self.flags.static
+                flags = self.flags._replace(inputs=inputs, dims=dims, static=static)
+                item = Brought.of("onnx", path, path)._replace(
+                    flags=flags, among_several=len(self.brought) > 1
+                )
                 (self._handed[handed.key],) = self._load(item)
             except (BadInput, ValueError, TypeError) as error:
                 self._handed[handed.key] = str(error).replace(f"{path}: ", "")
@@ -140,13 +138,6 @@ class Question:
             elif isinstance(found, Subject) and handed.outputs and found.case.expectation.outputs is not None:
                 wanted[handed.key] = found.case.expectation
         return case.expecting(handed=wanted, invalid_handed=tuple(sorted(invalid)))
-
-    def try_arguments(self, file: Path) -> tuple[str, ...]:
-        given = [("--inputs", self.inputs), ("--rtol", self.rtol), ("--atol", self.atol)]
-        pairs = [*given, *(("--dim", term) for term in self.dims)]
-        pairs += [("--with", package) for package in self.packages]
-        options = [str(part) for pair in pairs if pair[1] is not None for part in pair]
-        return ("try", str(file), *options, *(["--static"] if self.static else []))
 
     def settings(self, runs_locally: bool) -> Settings:
         """`runs_locally`: some build is an install on this machine, whatever the backend."""
@@ -178,8 +169,8 @@ class Question:
         return lanes
 
 
-def check_amount(option: str, value: float | None) -> None:
-    if value is not None and not 0 <= value < math.inf:
+def check_amount(option: str, value: float) -> None:
+    if not 0 <= value < math.inf:
         raise BadInput(f"{option}: {value:g} is not a number from 0 up")
 
 

@@ -5,10 +5,10 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tvm_matrix.judge.cells import judge_cell
-from tvm_matrix.model import FAILURES, Case, Cell, Observation, Record, ScriptRun
+from tvm_matrix.model import FAILURES, BuildInfo, Case, Cell, Observation, Record, ScriptRun
 from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
@@ -16,23 +16,32 @@ from tvm_matrix.runner.schedule import OutOfTime
 
 
 class Trial(NamedTuple):
-    """A cell, with the case that ran and what was seen."""
+    """A trial is a cell, with the case that ran, what was seen, and the build."""
 
     case: Case
     observation: Observation
     cell: Cell
+    build: BuildInfo
 
     def task(self, case: Case) -> Task:
         """Returns the task of running that case where this one ran."""
         return Task(case, self.cell.build, *self.cell.lane)
 
 
+# This adds to a script's case what the models of one of its runs should return.
+Expecting: TypeAlias = Callable[[Case, ScriptRun], Case]
+
+
+def judged(task: Task, seen: Observation, build: BuildInfo, expecting: Expecting) -> Trial:
+    case = expecting(task.case, seen.script) if seen.script else task.case
+    return Trial(case, seen, judge_cell(task.key, case.info, case.expectation, build, seen), build)
+
+
 @dataclass
 class Bench:
     lab: Lab
     oracle: Isolated
-    # Adds to a script's case what the models of one of its runs should return.
-    expecting: Callable[[Case, ScriptRun], Case]
+    expecting: Expecting
     _deadline: float = math.inf
 
     def run(self, tasks: Sequence[Task]) -> list[Trial]:
@@ -41,9 +50,7 @@ class Bench:
         return [self.judge(task, observed[task.key]) for task in tasks]
 
     def judge(self, task: Task, seen: Observation) -> Trial:
-        case = self.expecting(task.case, seen.script) if seen.script else task.case
-        cell = judge_cell(task.key, case.info, case.expectation, self.lab.build_info(task.build), seen)
-        return Trial(case, seen, cell)
+        return judged(task, seen, self.lab.build_info(task.build), self.expecting)
 
     def timed(self, trials: Sequence[Trial]) -> list[Trial]:
         tasks = [trial.task(trial.case) for trial in trials]
@@ -68,19 +75,20 @@ class Bench:
         if not self.seconds_left:
             raise OutOfTime
 
-    def record_of(self, trials: Sequence[Trial]) -> Record:
-        """A script may hand over other models on each build, and its case must know them all."""
-        cases: dict[str, Case] = {}
-        for case, _, _ in trials:
-            old, new = cases.get(case.info.id, case).expectation, case.expectation
-            invalid = tuple(sorted({*old.invalid_handed, *new.invalid_handed}))
-            cases[case.info.id] = case.expecting(handed=old.handed | new.handed, invalid_handed=invalid)
-        return Record(
-            builds={trial.cell.build: self.lab.build_info(trial.cell.build) for trial in trials},
-            cases={name: case.info for name, case in cases.items()},
-            expectations={name: case.expectation for name, case in cases.items()},
-            observations={trial.cell.key: trial.observation.without_models() for trial in trials},
-        )
+
+def record_of(trials: Sequence[Trial]) -> Record:
+    """A script may hand over other models on each build, and its case in the record must know them all."""
+    cases: dict[str, Case] = {}
+    for case, *_ in trials:
+        old, new = cases.get(case.info.id, case).expectation, case.expectation
+        invalid = tuple(sorted({*old.invalid_handed, *new.invalid_handed}))
+        cases[case.info.id] = case.expecting(handed=old.handed | new.handed, invalid_handed=invalid)
+    return Record(
+        builds={trial.cell.build: trial.build for trial in trials},
+        cases={name: case.info for name, case in cases.items()},
+        expectations={name: case.expectation for name, case in cases.items()},
+        observations={trial.cell.key: trial.observation.without_models() for trial in trials},
+    )
 
 
 def is_failure(cell: Cell) -> bool:

@@ -22,7 +22,7 @@ class Transition(NamedTuple):
     kind: Literal["began", "fixed", "none", "unknown"]
     before: Step
     after: Step
-    # Those between, none of which could be put on either side.
+    # Those between, none of which could be placed before or after the change.
     skipped: tuple[Step, ...] = ()
 
 
@@ -66,11 +66,11 @@ def find_changes(count: int, measure: Callable[[int], Step], costly: bool = Fals
         return None
 
     old = first_with_verdict(range(count))
-    new = first_with_verdict(range(count - 1, old or 0, -1)) if old is not None or not costly else None
+    if old is None and costly:
+        return [Transition("unknown", step(0), step(0))]
+    new = first_with_verdict(range(count - 1, old or 0, -1))
     if old is None or new is None:
-        return [
-            Transition("unknown", step(old or 0), step(count - 1 if old is not None or not costly else 0))
-        ]
+        return [Transition("unknown", step(old or 0), step(count - 1))]
     if not alike(step(old).cell, step(new).cell):
         return [_follow(old, new, step)]
     inner = sorted(range(old + 1, new), key=lambda index: abs(2 * index - old - new))

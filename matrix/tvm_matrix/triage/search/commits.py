@@ -16,12 +16,12 @@ from tvm_matrix.catalog.builds import Build
 from tvm_matrix.catalog.selection import build_at_ref
 from tvm_matrix.errors import BadInput, Unavailable
 from tvm_matrix.files import cache_folder, digest, write_text
-from tvm_matrix.judge.cells import judge_cell
-from tvm_matrix.model import BuildInfo, Case, CellKey, Frozen, Lane, Observation, Record, ScriptRun
+from tvm_matrix.model import BuildInfo, Case, Frozen, Lane, Observation
 from tvm_matrix.runner.lab import Lab
 from tvm_matrix.runner.plan import Task
 from tvm_matrix.runner.progress import Progress
 from tvm_matrix.runner.settings import Settings
+from tvm_matrix.triage.search.bench import Expecting, Trial, judged
 from tvm_matrix.triage.search.bisection import Step, Transition, find_changes
 from tvm_matrix.triage.search.checkout import Checkout, outside_git
 
@@ -53,20 +53,17 @@ class CommitSearch:
     progress: Progress
     # Opens the log of a build, given the build's id.
     log_of: Callable[[str], contextlib.AbstractContextManager[BinaryIO]]
-    # Adds to a script's case what the models of a run should return.
-    expecting: Callable[[Case, ScriptRun], Case]
+    expecting: Expecting
 
     def __post_init__(self) -> None:
         self._folder = cache_folder() / "bisections" / digest(self.history.root)[:12]
         dockerfile = self.recipe.dockerfile
         limits = (self.settings.timeout, self.settings.memory_mib, self.settings.cuda_arch)
-        recipe = (
-            self.recipe,
-            dockerfile.read_text(errors="replace") if dockerfile and dockerfile.is_file() else "",
-        )
+        text = dockerfile.read_text(errors="replace") if dockerfile and dockerfile.is_file() else ""
         # What an unfinished search has measured. It goes at the end: the next may have a mended recipe.
-        self._journal = self._folder / digest(self.case.info.digest, self.lanes, recipe, limits)
-        self._measured: dict[str, _Measured] = {}
+        self._journal = self._folder / digest(self.case.info.digest, self.lanes, (self.recipe, text), limits)
+        # Each commit that was built has a trial for each lane.
+        self.trials: dict[str, list[Trial]] = {}
 
     def run(self, old: str, new: str) -> dict[Lane, Transition]:
         """A release's tag is not an ancestor of later ones, so the search starts from the merge base."""
@@ -81,19 +78,6 @@ class CommitSearch:
             for entry in self._journal.glob("*.json"):
                 entry.unlink()
         return changes
-
-    def record(self) -> Record:
-        name = self.case.info.id
-        return Record(
-            builds={measured.build.id: measured.build for measured in self._measured.values()},
-            cases={name: self.case.info},
-            expectations={name: self.case.expectation},
-            observations={
-                CellKey(name, measured.build.id, *lane): observation.without_models()
-                for measured in self._measured.values()
-                for lane, observation in zip(self.lanes, measured.observations, strict=True)
-            },
-        )
 
     def _search(self, lane: Lane, base: str, tips: list[str]) -> Transition:
         change = self._along(lane, self.history.chain(base, tips[0]))
@@ -110,14 +94,14 @@ class CommitSearch:
         return find_changes(len(commits), lambda index: self._step(commits[index], lane), costly=True)[0]
 
     def _step(self, commit: str, lane: Lane) -> Step:
-        if commit not in self._measured:
-            self._measured[commit] = self._remembered(commit) or self._measure(commit)
-        build, observations = self._measured[commit].build, self._measured[commit].observations
-        key = CellKey(self.case.info.id, build.id, *lane)
-        observation = observations[self.lanes.index(lane)]
-        if observation.script:
-            self.case = self.expecting(self.case, observation.script)
-        return Step(build, judge_cell(key, self.case.info, self.case.expectation, build, observation))
+        if commit not in self.trials:
+            measured = self._remembered(commit) or self._measure(commit)
+            self.trials[commit] = [
+                judged(Task(self.case, measured.build.id, *own), seen, measured.build, self.expecting)
+                for own, seen in zip(self.lanes, measured.observations, strict=True)
+            ]
+        trial = self.trials[commit][self.lanes.index(lane)]
+        return Step(trial.build, trial.cell)
 
     def _remembered(self, commit: str) -> _Measured | None:
         with contextlib.suppress(OSError, ValidationError):
@@ -132,9 +116,7 @@ class CommitSearch:
         self.progress.say(f"Building {title}.")
         tasks = [Task(self.case, name, *lane) for lane in self.lanes]
         try:
-            build = (
-                self._by_command(commit, name) if self.recipe.command else self._by_dockerfile(commit, name)
-            )
+            build = (self._by_command if self.recipe.command else self._by_dockerfile)(commit, name)
         except Unavailable as error:
             self.progress.say(str(error))
             info = BuildInfo(id=name, status="not-run", detail=str(error))

@@ -28,10 +28,10 @@ class Failure:
 
     def is_shown_by(self, reproducer: str) -> bool:
         """Whether this script, run on the build, fails as the subject did."""
-        case, _, first = self.trial
+        case, first = self.trial.case, self.trial.cell
         table = CaseFile(title="reproducer", frontends=(first.frontend,), timeout=case.timeout)
         script = script_case("try/reproducer", table, reproducer)
-        _, seen, cell = self._run(with_program(script, weights=case.program.stored_weights))
+        _, seen, cell, _ = self._run(with_program(script, weights=case.program.stored_weights))
         if first.outcome == "wrong":
             return cell.outcome == "wrong"
         # It is judged as the model's own observation, so that the same facts go into its signature.
@@ -41,12 +41,12 @@ class Failure:
     def run(self, part: Specimen) -> Trial:
         """Runs a part of the subject's model, and judges it against the oracle."""
         self.bench.check_time()
-        return self._run(case_like(self.bench.oracle, self.subject, part, ask(self.bench.oracle, part)))
+        return self._run(case_like(self.bench.oracle, self.subject, (part, ask(self.bench.oracle, part))))
 
     def attempt(self, part: Specimen) -> Trial:
         """Runs a part unjudged, and only as far as the stage of the failure. That needs no oracle."""
         self.bench.check_time()
-        case = case_like(self.bench.oracle, self.subject, part, Answer("unknown", reason="Not asked."))
+        case = case_like(self.bench.oracle, self.subject, (part, Answer("unknown", reason="Not asked.")))
         stage = self.trial.cell.stage
         return self._run(with_program(case, until=stage) if stage in ("import", "compile") else case)
 
@@ -82,13 +82,12 @@ def diverging_outputs(trial: Trial) -> dict[int, str]:
 
 def on_its_draw(subject: Subject, trial: Trial) -> tuple[Subject, Trial]:
     """Both as if the draw of inputs that showed the failure had been the only one."""
-    if not (subject.further and subject.specimen and subject.answer):
+    if len(subject.draws) < 2:
         return subject, trial
     number = trial.cell.mismatch.draw if trial.cell.mismatch else trial.observation.draw
-    specimen, answer = ((subject.specimen, subject.answer), *subject.further)[number]
     case, observation = one_draw(trial.case, trial.observation, number)
-    subject = dataclasses.replace(subject, case=case, specimen=specimen, answer=answer, further=())
-    return subject, Trial(case, observation, trial.cell)
+    subject = dataclasses.replace(subject, case=case, draws=(subject.draws[number],))
+    return subject, trial._replace(case=case, observation=observation)
 
 
 def one_draw(case: Case, seen: Observation, number: int) -> tuple[Case, Observation]:
@@ -96,8 +95,6 @@ def one_draw(case: Case, seen: Observation, number: int) -> tuple[Case, Observat
     if expectation.draws:
         expectation = expectation.with_draws(expectation.draws[number])
     inputs = (program.inputs, *program.further_inputs)[number]
-    case = with_program(case, inputs=inputs, further_inputs=()).model_copy(
-        update={"expectation": expectation}
-    )
+    case = with_program(case, inputs=inputs, further_inputs=()).expecting(**dict(expectation))
     outputs = seen.outputs and (seen.outputs, *seen.further)[number]
     return case, seen.model_copy(update={"outputs": outputs, "further": (), "draw": 0})

@@ -1,7 +1,7 @@
 """Finds the nodes behind a failure by running parts of the model."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from tvm_matrix.errors import BadInput
@@ -19,7 +19,6 @@ from tvm_matrix.triage.search.failure import Failure, diverging_outputs, fails_a
 _MISSING = re.compile(r"operators are not supported for frontend ONNX: ([\w, .]+)")
 _CONVERTING = re.compile(r"^Error converting operator (\w+),", re.MULTILINE)
 
-
 _WORDS = {
     "alone": "the first node to diverge is {}, which is wrong on the oracle's own inputs",
     "together": "the values first go wrong at node {}, which is right alone; `reduce` finds the others",
@@ -29,11 +28,11 @@ _WORDS = {
 
 
 class Blocker(NamedTuple):
-    """Either a node that stops the import, or the operators that the importer does not know at all."""
+    """A blocker is a node that stops the import, or else the operators that the importer does not know."""
 
     cell: Cell
     node: int | None
-    operators: tuple[str, ...]
+    operators: Collection[str]
 
 
 class Fault(NamedTuple):
@@ -62,7 +61,7 @@ def _examine(failure: Failure, cutter: Cutter) -> Iterator[str]:
     unsupported: set[str] = set()
     try:
         if cell.stage == "import" and not failure.trial.case.info.invalid:
-            for number, blocker in enumerate(import_blockers(failure, cutter)):
+            for number, blocker in enumerate(_import_blockers(failure, cutter)):
                 if blocker.cell.outcome == "unsupported":
                     form = "" if blocker.node is None else " (as used here)"
                     unsupported.update(name + form for name in blocker.operators)
@@ -70,7 +69,9 @@ def _examine(failure: Failure, cutter: Cutter) -> Iterator[str]:
                     later = describe_node(nodes[blocker.node])
                     yield f"it is also blocked by node {later}: {blocker.cell.message}"
                 elif blocker.node is not None:
-                    earlier = wrong_before(failure, cutter, blocker.node) if cell.outcome == "error" else None
+                    earlier = (
+                        _wrong_before(failure, cutter, blocker.node) if cell.outcome == "error" else None
+                    )
                     words = _WORDS["earlier"] if earlier is not None else "the import is blocked by node {}"
                     yield words.format(describe_node(nodes[blocker.node if earlier is None else earlier]))
                 elif not number:
@@ -108,11 +109,11 @@ def locate_fault(failure: Failure, cutter: Cutter, look_earlier: bool) -> Fault 
         return as_valid is not None and failure.recurs_in(as_valid.case)
 
     index = _first_failing(cutter, nodes, trial, fails_up_to)
-    earlier = wrong_before(failure, cutter, index) if look_earlier else None
+    earlier = _wrong_before(failure, cutter, index) if look_earlier else None
     return Fault(index, "fails") if earlier is None else Fault(earlier, "earlier")
 
 
-def wrong_before(failure: Failure, cutter: Cutter, index: int) -> int | None:
+def _wrong_before(failure: Failure, cutter: Cutter, index: int) -> int | None:
     """A node that gives this failing one a wrong operand, where this one does not fail on right ones."""
     before = sorted(set(upstream(cutter.graph, cutter.reads[index])) & set(working_nodes(cutter.graph)))
     if not before or failure.trial.case.info.invalid:
@@ -143,7 +144,7 @@ def _wrong_node(failure: Failure, cutter: Cutter, nodes: list[int], trial: Trial
     return Fault(index, "alone" if is_wrong_alone(failure, cutter, index) else "together")
 
 
-def import_blockers(failure: Failure, cutter: Cutter) -> Iterator[Blocker]:
+def _import_blockers(failure: Failure, cutter: Cutter) -> Iterator[Blocker]:
     """Everything that stops the import. Each is cut out in turn, so that the next can show."""
     graph, trial = cutter.graph, failure.trial
     nodes, working = list(range(cutter.specimen.size)), set(working_nodes(graph))
@@ -153,20 +154,16 @@ def import_blockers(failure: Failure, cutter: Cutter) -> Iterator[Blocker]:
 
     while working.intersection(nodes):
         if missing := _missing_operators(trial):
-            yield Blocker(trial.cell, None, tuple(sorted(missing)))
+            yield Blocker(trial.cell, None, missing)
             gone = {index for index in nodes if missing & operators_within(graph.node[index])}
         else:
             index = _first_failing(cutter, sorted(working.intersection(nodes)), trial, stops_alike)
             node = graph.node[index]
             yield Blocker(trial.cell, index, (node.op_type,))
             # Nodes like it would most likely fail alike, at the cost of a search each.
-            gone = {
-                other
-                for other in nodes
-                if (graph.node[other].op_type, graph.node[other].attribute) == (node.op_type, node.attribute)
-            }
-        nodes = [index for index in nodes if index not in gone]
-        nodes = _without_dependents(cutter, nodes)
+            alike = node.op_type, node.attribute
+            gone = {at for at in nodes if (graph.node[at].op_type, graph.node[at].attribute) == alike}
+        nodes = _without_dependents(cutter, [index for index in nodes if index not in gone])
         if not gone or working.isdisjoint(nodes):
             return
         trial = failure.attempt(part := cutter.cut(nodes))
@@ -179,10 +176,8 @@ def _without_dependents(cutter: Cutter, nodes: list[int]) -> list[int]:
     """Leaves out the nodes that cannot be fed, because nothing is known of what a removed node returns."""
     made_by, kept = producers(cutter.graph), set[int]()
     for index in nodes:
-        if all(
-            name not in made_by or made_by[name] in kept or cutter.can_feed(name)
-            for name in cutter.reads[index]
-        ):
+        removed = (name for name in cutter.reads[index] if name in made_by and made_by[name] not in kept)
+        if all(map(cutter.can_feed, removed)):
             kept.add(index)
     return sorted(kept)
 

@@ -11,28 +11,30 @@ from numpy.typing import NDArray
 from tvm_matrix.errors import BadInput
 from tvm_matrix.judge.numeric import EPSILON
 from tvm_matrix.judge.outcome import decide
-from tvm_matrix.model import Case, Cell
-from tvm_matrix.onnx_tools.allowed_values import is_setting
+from tvm_matrix.model import Cell
+from tvm_matrix.onnx_tools.allowed_values import settings_of
 from tvm_matrix.onnx_tools.graphs import Specimen
 from tvm_matrix.onnx_tools.isolated import Isolated
-from tvm_matrix.onnx_tools.oracle import ask
+from tvm_matrix.onnx_tools.oracle import AnsweredDraw, ask
 from tvm_matrix.programs.onnx.loading import case_like
 from tvm_matrix.programs.subject import Subject
 from tvm_matrix.runner.schedule import OutOfTime
 from tvm_matrix.triage.search.bench import Bench, Trial, is_failure
 from tvm_matrix.triage.search.failure import one_draw
+from tvm_matrix.wording import listed
 
 _KINDS = ("NaN", "infinities", "extreme values")
 
 
 def try_special_values(bench: Bench, subject: Subject, trials: Sequence[Trial]) -> list[tuple[Cell, str]]:
     passed = [trial for trial in trials if trial.cell.outcome == "pass" and not trial.case.info.invalid]
-    if not (passed and subject.specimen) or not (made := _case(bench.oracle, subject, subject.specimen)):
+    draws = _special_draws(bench.oracle, subject.specimen) if passed and subject.specimen else {}
+    if not draws:
         return []
-    kinds, case = made
+    kinds, case = list(draws), case_like(bench.oracle, subject, *draws.values())
     found: list[tuple[Cell, str]] = []
     for trial in reversed(passed):
-        texts = [f"{_listed(kinds)} among the inputs were not tried; raise --budget"]
+        texts = [f"{listed(kinds, ' or ')} among the inputs were not tried; raise --budget"]
         if sum(trial.cell.seconds.values()) < bench.seconds_left:
             with contextlib.suppress(OutOfTime):
                 texts = list(_remarks(kinds, bench.run([trial.task(case)])[0]))
@@ -40,29 +42,18 @@ def try_special_values(bench: Bench, subject: Subject, trials: Sequence[Trial]) 
     return found
 
 
-def _case(helper: Isolated, subject: Subject, specimen: Specimen) -> tuple[list[str], Case] | None:
-    """One draw for each kind that the oracle accepts."""
-    settings = {
-        name
-        for node in specimen.model.graph.node
-        for at, name in enumerate(node.input)
-        if is_setting(node, at)
-    }
-    floats = {
-        n: a for n, a in specimen.inputs.items() if a.dtype.name in EPSILON and a.size and n not in settings
-    }
+def _special_draws(helper: Isolated, specimen: Specimen) -> dict[str, AnsweredDraw]:
+    """Returns a draw for each kind of special value that the oracle accepts."""
+    model, inputs = specimen
+    settings = {name for node in model.graph.node for name in settings_of(node)}
+    floats = {n: a for n, a in inputs.items() if a.dtype.name in EPSILON and a.size and n not in settings}
     draws = {}
     for kind in _KINDS if floats else ():
-        draw = Specimen(
-            specimen.model, specimen.inputs | {name: _with(kind, a) for name, a in floats.items()}
-        )
+        draw = Specimen(model, inputs | {name: _with(kind, array) for name, array in floats.items()})
         with contextlib.suppress(BadInput):
-            if (answer := ask(helper, draw)).outputs and not (answer.may_refuse or answer.doubtful_inputs):
+            if (answer := ask(helper, draw)).outputs and answer.is_safe:
                 draws[kind] = draw, answer
-    if not draws:
-        return None
-    first, *further = draws.values()
-    return list(draws), case_like(helper, subject, *first, further)
+    return draws
 
 
 def _with(kind: str, array: NDArray[Any]) -> NDArray[Any]:
@@ -93,16 +84,9 @@ def _remarks(kinds: list[str], trial: Trial) -> Iterator[str]:
             yield f"with {kind} among the inputs, it differs from the oracle in the {summary}"
         elif decision.outcome == "pass":
             alike.append(kind)
+        elif case.expectation.undefined:
+            yield f"with {kind} among the inputs, ONNX defines too little of the outputs"
         else:
-            cause = (
-                "ONNX defines too little of the outputs"
-                if case.expectation.undefined
-                else "rounding alone decides the outputs"
-            )
-            yield f"with {kind} among the inputs, {cause}"
+            yield f"with {kind} among the inputs, rounding alone decides the outputs"
     if alike:
-        yield f"with {_listed(alike)} among the inputs, it agrees with the oracle"
-
-
-def _listed(kinds: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(kinds[:-1]), kinds[-1]]))
+        yield f"with {listed(alike, ' or ')} among the inputs, it agrees with the oracle"

@@ -12,17 +12,17 @@ from tvm_matrix.files import cache_folder
 from tvm_matrix.judge.outputs import tolerances
 from tvm_matrix.judge.readings import draw_mismatches
 from tvm_matrix.model import Case, Cell, Lane, Outcome
-from tvm_matrix.onnx_tools.allowed_values import is_setting
-from tvm_matrix.onnx_tools.graphs import (
-    Specimen,
-    data_dependent,
-    default_opset,
-    reads,
-    with_concrete_shapes,
+from tvm_matrix.onnx_tools.allowed_values import settings_of
+from tvm_matrix.onnx_tools.graphs import Specimen, data_dependent, default_opset, reads, with_concrete_shapes
+from tvm_matrix.onnx_tools.isolated import Isolated
+from tvm_matrix.onnx_tools.onnx_models import (
+    MAX_SETTING,
+    all_nodes,
+    fed_inputs,
+    load_detached,
+    with_constants,
 )
-from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
-from tvm_matrix.onnx_tools.onnx_models import all_nodes, fed_inputs, load_detached, with_constants
-from tvm_matrix.onnx_tools.opsets import convert_opset, for_older_builds
+from tvm_matrix.onnx_tools.opsets import for_older_builds
 from tvm_matrix.onnx_tools.oracle import ask
 from tvm_matrix.programs.onnx.loading import case_of
 from tvm_matrix.programs.subject import Subject
@@ -31,10 +31,8 @@ from tvm_matrix.triage.search.bench import Bench, Trial, is_failure
 from tvm_matrix.triage.search.failure import on_its_draw
 
 # Where many operators changed: axes became inputs in 13 and 18.
-_OPSETS = (11, 13, 18)
+_OPSETS = {11, 13, 18}
 _FOLDED = "its constants folded by onnxruntime's basic optimisations"
-# A setting is a number or a short list of them.
-_MAX_SETTING = 64
 
 
 class Variant(NamedTuple):
@@ -64,11 +62,7 @@ def try_variants(bench: Bench, subject: Subject, trials: Sequence[Trial]) -> Att
     attempts = Attempts([], [])
     # A setting is frozen at the value that failed.
     telling = on_its_draw(subject, failing[-1])[0]
-    others = [
-        own
-        for own in (subject.specimen, *(draw for draw, _ in subject.further))
-        if own and own is not telling.specimen
-    ]
+    others = [own for own, _ in subject.draws if own is not telling.specimen]
     try:
         for variant in variants_of(bench.oracle, telling, others):
             bench.check_time()
@@ -113,12 +107,12 @@ def variants_of(
             answer = subject.answer or answer
         elif not answer.outputs or draw_mismatches(expectation.draws[0], answer.outputs, allowed):
             continue
-        draws = (
+        further = (
             Specimen(specimen.model, {key: draw.inputs[key] for key in specimen.inputs})
             for draw in other_draws
         )
-        further = [(draw, said) for draw in draws if (said := ask(helper, draw)).outputs]
-        case = case_of(helper, f"{subject.case.info.id}+{name}", subject.table, specimen, answer, further)
+        draws = [(specimen, answer), *((one, said) for one in further if (said := ask(helper, one)).outputs)]
+        case = case_of(helper, f"{subject.case.info.id}+{name}", subject.table, draws)
         yield Variant(name, description, specimen, for_older_builds(helper, case, specimen.model))
 
 
@@ -137,14 +131,8 @@ def _rewrites(helper: Isolated, specimen: Specimen) -> Iterator[tuple[str, str, 
         yield "folded", _FOLDED, Specimen(folded, inputs)
     if symbolic and (folded := _folded(helper, concrete)):
         yield "concrete-folded", f"concrete shapes, and then {_FOLDED}", Specimen(folded, inputs)
-    for opset in _OPSETS:
-        try:
-            converted = opset != default_opset(model) and helper.call(
-                f"{convert_opset.__module__}:convert_opset", model, opset
-            )
-        except OracleDied:
-            continue
-        if converted:
+    for opset in sorted(_OPSETS - {default_opset(model)}):
+        if converted := helper.attempt("tvm_matrix.onnx_tools.opsets:convert_opset", model, opset):
             yield f"opset{opset}", f"the model converted to opset {opset}", Specimen(converted, inputs)
     if names := _settings(specimen):
         constant = f"{', '.join(names)} as {'a constant' if len(names) == 1 else 'constants'}"
@@ -161,10 +149,7 @@ def _folded(helper: Isolated, model: onnx.ModelProto) -> onnx.ModelProto | None:
         return None
     with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
         path = Path(folder, "folded.onnx")
-        try:
-            if not helper.call("tvm_matrix.onnx_tools.folding:fold_constants", model, path):
-                return None
-        except OracleDied:
+        if not helper.attempt("tvm_matrix.onnx_tools.runtimes:fold_constants", model, path):
             return None
         folded = load_detached(path)
     used = {node.domain for node in all_nodes(folded.graph)} | {""}
@@ -181,13 +166,12 @@ def _settings(specimen: Specimen) -> list[str]:
     data = set(specimen.outputs)
     for node in reversed(graph.node):
         if not data.isdisjoint(node.output) or node.op_type in ("Shape", "Size"):
-            settings = {name for at, name in enumerate(node.input) if is_setting(node, at)}
-            data.update(name for name in reads(node) if name in varying and name not in settings)
+            data.update(varying.intersection(reads(node)) - settings_of(node))
     read = {name for node in graph.node for name in reads(node)}
     names = [
         name
         for name, array in specimen.inputs.items()
-        if name in read and name not in data and array.size <= _MAX_SETTING
+        if name in read and name not in data and array.size <= MAX_SETTING
     ]
     return names if len(names) < len(specimen.inputs) else []
 
