@@ -1,4 +1,4 @@
-"""What we know of ONNX: its models, their inputs, and what they should return."""
+"""This package holds what we know of ONNX: its models, their inputs, and what they should return."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""What values an operator allows in each of its inputs."""
+"""This module says what values an operator allows in each of its inputs."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -13,14 +13,14 @@ Shape: TypeAlias = tuple[int, ...]
 
 
 class Span(NamedTuple):
-    """Any values with low <= value < high."""
+    """A span allows any values with low <= value < high."""
 
     low: float
     high: float
 
 
 class Use(NamedTuple):
-    """A tensor as the operand of a node."""
+    """A use is one tensor as the operand of one node."""
 
     node: onnx.NodeProto
     position: int
@@ -96,7 +96,7 @@ def _unsqueeze(use: Use) -> Any:
 
 
 def _changed_axes(use: Use) -> list[int]:
-    """As many axes as the operand has entries: first those in which the result differs from the data."""
+    """Returns an axis for each of the operand's entries, first those where result and data differ."""
     result = use.data if use.result is None else use.result
     if len(result) != len(use.data):
         return _axes_not_in(use.data, result)
@@ -240,7 +240,7 @@ def settings_of(node: onnx.NodeProto) -> set[str]:
 
 
 def allowed(use: Use) -> Any:
-    """A Span, the very values to use, or None where any will do or the shapes do not tell."""
+    """Returns a Span, the very values to use, or None where any will do or the shapes do not tell."""
     rule = (_STEERING.get(use.node.op_type, {}) | _DOMAINS.get(use.node.op_type, {})).get(use.position)
     try:
         return rule(use) if callable(rule) else rule

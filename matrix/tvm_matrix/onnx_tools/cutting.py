@@ -1,4 +1,4 @@
-"""Cuts parts out of a model, and feeds the cut points with the oracle's values."""
+"""This module cuts parts out of a model, and feeds the cut points with the oracle's values."""
 
 import math
 from bisect import bisect_left
@@ -44,12 +44,12 @@ class Cutter:
 
     @cached_property
     def values(self) -> Arrays:
-        """The oracle's value of each tensor that it can compute. Of a large model, only those last needed."""
+        """Holds the oracle's value of each tensor. For a large model, only those last needed are kept."""
         names = self._computable(self._made_by)
         return self._trace(names) or {} if self.bytes_of(names) <= MAX_TRACED_BYTES else {}
 
     def bytes_of(self, names: Iterable[str]) -> int:
-        """An estimate, from the shapes that can be inferred."""
+        """Returns an estimate, from the shapes that can be inferred."""
         return sum(self._sizes.get(name, 0) for name in names)
 
     @cached_property
@@ -62,7 +62,7 @@ class Cutter:
 
     @cached_property
     def _of_weights(self) -> set[str]:
-        """What is computed from the weights alone. It is as large as they are, so never a cut point."""
+        """Returns the tensors made from weights alone. They are as large as those, so never cut points."""
         found = {tensor.name for tensor in self.graph.initializer if is_external(tensor)}
         for node, names in zip(self.graph.node, self.reads, strict=True):
             holds = any(is_external(attribute.t) for attribute in node.attribute)
@@ -72,7 +72,7 @@ class Cutter:
 
     @cached_property
     def _runnable(self) -> set[int]:
-        """All nodes but those that depend on one that the oracle cannot run."""
+        """Returns all nodes but those that depend on one that the oracle cannot run."""
 
         def runs(nodes: list[int]) -> bool:
             ends = [name for name in self.loose_ends(nodes) if name not in self._of_weights]
@@ -113,7 +113,7 @@ class Cutter:
         return [name for index in sorted(nodes) for name in self.graph.node[index].output if name]
 
     def loose_ends(self, nodes: Collection[int]) -> list[str]:
-        """What these nodes give to the rest of the model, or to nobody."""
+        """Returns what these nodes give to the rest of the model, or to nobody."""
         inside = {name for index in nodes for name in self.reads[index]}
         outputs = set(self.specimen.outputs)
         return [name for name in self.results_of(nodes) if name not in inside or name in outputs]
@@ -124,7 +124,7 @@ class Cutter:
     def cut(
         self, nodes: Collection[int], outputs: Sequence[str] | None = None, feed: Feed = "symbolic"
     ) -> Specimen:
-        """Those of the nodes that the outputs need. A cut point with no value keeps its node."""
+        """Returns those of the nodes that the outputs need. A cut point with no value keeps its node."""
         outputs = self.loose_ends(nodes) if outputs is None else outputs
         kept = set(graphs.upstream(self.graph, outputs, set(nodes)))
         cut_points: Arrays = {}
@@ -153,7 +153,7 @@ class Cutter:
         return part
 
     def bypass(self, index: int) -> Specimen | None:
-        """The model without a node whose result has the type of one of its operands."""
+        """Returns the model without a node whose result has the type of one of its operands."""
         node = self.graph.node[index]
         self.fetch([*node.input, *node.output])
         known = self.values | self.specimen.inputs
@@ -200,7 +200,7 @@ class Cutter:
         return {name: to_array(v) for name, v in zip(names, outputs, strict=True) if isinstance(v, Tensor)}
 
     def _value_of(self, name: str) -> NDArray[Any] | None:
-        """The oracle's value or, behind a node that it cannot run, ones of the inferred type."""
+        """Returns the oracle's value or, behind a node that it cannot run, ones of the inferred type."""
         self.fetch([name])
         if name in self.values or name in self._of_weights:
             return self.values.get(name)

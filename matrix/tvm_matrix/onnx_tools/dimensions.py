@@ -1,4 +1,4 @@
-"""Gives sizes to symbolic dimensions, some of which are named for others, as "past + seq" is."""
+"""This module gives sizes to symbolic dimensions, some of which are named for others, as "past + seq" is."""
 
 import ast
 import math
@@ -28,7 +28,7 @@ _MAX_SOLVED = 2**16
 
 
 def resolve_dims(names: Sequence[str], given: Mapping[str, int], default: int) -> dict[str, int]:
-    """A size for each name. Those that are given stay, and the others are chosen to agree with them."""
+    """Returns a size for each name. Given sizes stay, and the others are chosen to agree with them."""
     formulas = {name: formula for name in names if (formula := _formula(name, names))}
     terms = [term for formula in formulas.values() for term in _terms(formula)]
     sizes = {name: given.get(name, default) for name in (*names, *terms) if name not in formulas}
@@ -42,7 +42,7 @@ def resolve_dims(names: Sequence[str], given: Mapping[str, int], default: int) -
 
 
 def _formula(name: str, names: Sequence[str]) -> ast.expr | None:
-    """None for a plain name, even one such as "seq-len"."""
+    """Returns the name as arithmetic on other names, or None for a plain one, even "seq-len"."""
     if name.isidentifier():
         return _total(name, names)
     try:

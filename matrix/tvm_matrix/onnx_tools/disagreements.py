@@ -1,4 +1,4 @@
-"""The known disagreements between onnxruntime, onnx's reference evaluator and ONNX's inferred shapes.
+"""This table lists where onnxruntime, onnx's reference evaluator and ONNX's inferred shapes disagree.
 
 Each is settled from the specification where that is clear, and then only the right answer has a say. Any
 other disagreement, listed or not, is unsettled: TVM may agree with either oracle, and the cell says so.
@@ -35,7 +35,7 @@ def is_disputed(operators: Collection[str]) -> bool:
 
 
 def disagreement_on(step: Step) -> Disagreement | None:
-    """The first row that applies."""
+    """Returns the first row that applies."""
     return next((row for row in DISAGREEMENTS if step.operator in row.operators and row.applies(step)), None)
 
 
@@ -44,7 +44,7 @@ def _is_same_padded(step: Step) -> bool:
 
 
 def _same_padding(step: Step) -> list[int]:
-    """The specification's total padding of each axis, which is negative where windows leave a gap."""
+    """Returns the specification's total padding of each axis, which is negative where windows leave a gap."""
     kernel = step.attribute("kernel_shape")
     strides, dilations = (step.attribute(name) or [1] * len(kernel) for name in ("strides", "dilations"))
     return [
@@ -86,7 +86,7 @@ def _slice_backwards(step: Step) -> Results:
 
 
 def _pad_widths(step: Step) -> NDArray[np.int64]:
-    """The padding before and after each axis of Pad's input."""
+    """Returns the padding before and after each axis of Pad's input."""
     rank, axes = step.operand(0).ndim, step.operand(3)
     widths = np.zeros((rank, 2), np.int64)
     widths[range(rank) if axes is None else axes] = np.reshape(

@@ -1,4 +1,4 @@
-"""Computes integer reductions and powers with Python's integers, which neither round nor overflow."""
+"""This module computes integer reductions and powers with Python's integers, which are exact."""
 
 from typing import Any
 
@@ -42,13 +42,13 @@ def is_large(step: Step) -> bool:
 
 
 def overflows(step: Step) -> NDArray[np.bool_]:
-    """Where the result, or the sum that a mean or norm is taken from, does not fit the type."""
+    """Returns where the result, or the sum that a mean or norm is taken from, does not fit the type."""
     limits, total = np.iinfo(step.operand(0).dtype), _unbounded(step)
     return np.asarray((total < limits.min) | (total > limits.max), bool)
 
 
 def exact_result(step: Step) -> list[NDArray[Any]]:
-    """The result, with zero where it overflows."""
+    """Returns the result, with zero where it overflows."""
     data, total = step.operand(0), np.where(overflows(step), 0, _unbounded(step))
     result = total.astype(data.dtype)
     if step.operator == "ReduceMean":

@@ -1,4 +1,4 @@
-"""Reads the data flow of an ONNX graph. Nodes are known by their position in it."""
+"""This module reads the data flow of an ONNX graph. Nodes are known by their position in it."""
 
 from collections.abc import Collection, Iterable
 from copy import deepcopy
@@ -13,7 +13,7 @@ Arrays: TypeAlias = dict[str, NDArray[Any]]
 
 
 class Specimen(NamedTuple):
-    """A model with the values to feed it."""
+    """A specimen is a model with the values to feed it."""
 
     model: onnx.ModelProto
     inputs: Arrays
@@ -28,7 +28,7 @@ class Specimen(NamedTuple):
 
 
 def reads(node: onnx.NodeProto) -> list[str]:
-    """The node's inputs, and what its subgraphs take from the graph around them."""
+    """Returns the node's inputs, and what its subgraphs take from the graph around them."""
     names = list(node.input)
     for attribute in node.attribute:
         for graph in [attribute.g] if attribute.HasField("g") else attribute.graphs:
@@ -44,7 +44,7 @@ def producers(graph: onnx.GraphProto) -> dict[str, int]:
 
 
 def upstream(graph: onnx.GraphProto, names: Iterable[str], among: Collection[int] | None = None) -> list[int]:
-    """The nodes that these tensors depend on, nearest first."""
+    """Returns the nodes that these tensors depend on, nearest first."""
     made_by, queue = producers(graph), list(names)
     found: dict[int, None] = {}
     for name in queue:
@@ -56,7 +56,7 @@ def upstream(graph: onnx.GraphProto, names: Iterable[str], among: Collection[int
 
 
 def data_dependent(model: onnx.ModelProto) -> set[str]:
-    """The tensors that change with the values fed, as opposed to constants and arithmetic on shapes."""
+    """Returns the tensors that change with the values fed, unlike constants and arithmetic on shapes."""
     found = {value.name for value in fed_inputs(model)}
     for node in model.graph.node:
         if node.op_type not in ("Shape", "Size") and not found.isdisjoint(reads(node)):
@@ -65,7 +65,7 @@ def data_dependent(model: onnx.ModelProto) -> set[str]:
 
 
 def working_nodes(graph: onnx.GraphProto) -> list[int]:
-    """All but the Constant nodes, unless there are no others."""
+    """Returns all but the Constant nodes, unless there are no others."""
     working = [index for index, node in enumerate(graph.node) if node.op_type != "Constant"]
     return working or list(range(len(graph.node)))
 
@@ -94,7 +94,7 @@ def declare(name: str, array: NDArray[Any]) -> onnx.ValueInfoProto:
 
 
 def with_concrete_shapes(specimen: Specimen) -> onnx.ModelProto:
-    """The model with the shapes of the values fed in place of its symbolic ones."""
+    """Returns the model with the shapes of the values fed in place of its symbolic ones."""
     model = deepcopy(specimen.model)
     for value in fed_inputs(model):
         value.CopyFrom(declare(value.name, specimen.inputs[value.name]))

@@ -1,4 +1,4 @@
-"""Hears the oracles on one step, and decides which of them have a say."""
+"""This module hears the oracles on one step, and decides which of them have a say."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -99,7 +99,7 @@ def agree(first: Any, second: Any) -> bool:
 
 
 def _second_opinions(step: Step, row: Disagreement | None, results: Results) -> dict[Voice, Results]:
-    """Those that differ from onnxruntime's results."""
+    """Returns the other oracles' results, where they differ from onnxruntime's."""
     opinions: dict[Voice, Results | None] = {}
     if row and row.other:
         opinions["reference"] = row.other(step)
@@ -131,7 +131,7 @@ def _is_finite(arrays: Results) -> bool:
 
 
 def _in_inferred_shape(result: Any, inferred: onnx.TypeProto, keeps_values: bool) -> Any:
-    """The result if it has the inferred shape, or else an array of that shape with unknown values masked."""
+    """Returns the result in the inferred shape, with the values that are then unknown masked."""
     shape = fixed_shape(inferred)
     if shape is None or np.shape(result) == shape:
         return result

@@ -1,4 +1,4 @@
-"""Generates seeded inputs: plain random arrays, and those that suit what a model does with them."""
+"""This module generates seeded inputs: random arrays, and those that suit what a model does with them."""
 
 import contextlib
 import math
@@ -64,7 +64,7 @@ def random_array(
     low: float | None = None,
     high: float | None = None,
 ) -> NDArray[Any]:
-    """Values with low <= value < high, seeded by the name."""
+    """Returns values with low <= value < high, seeded by the name."""
     check_input_size(shape, dtype)
     # RandomState, because its stream is the same in every numpy release.
     generator = np.random.RandomState(zlib.crc32(name.encode()))
@@ -91,7 +91,7 @@ def _drawn(name: str, dtype: np.dtype[Any], shape: Shape, *bounds: float) -> NDA
 def complete_inputs(
     helper: Isolated, model: onnx.ModelProto, given: Arrays, dims: Mapping[str, int]
 ) -> AnsweredDraw:
-    """The model with the first inputs that give finite and defined outputs, or the next best."""
+    """Returns the model with the first inputs that give finite and defined outputs, or the next best."""
     tried: list[AnsweredDraw] = []
     for specimen in _attempts(helper, model, given, dims):
         if any(_same_inputs(specimen, earlier) for earlier, _ in tried):
@@ -110,7 +110,7 @@ def complete_inputs(
 
 
 def second_draw(helper: Isolated, first: Specimen, given: Arrays) -> AnsweredDraw | None:
-    """Other values, axes and indices of the same shapes, if the oracle accepts any."""
+    """Returns other values, axes and indices of the same shapes, if the oracle accepts any."""
     plain = {
         name: _drawn(_SECOND + name, array.dtype, array.shape)
         for name, array in first.inputs.items()

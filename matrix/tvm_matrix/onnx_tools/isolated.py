@@ -1,4 +1,4 @@
-"""Calls functions in a helper process, so that a crash or hang of an oracle cannot take the host along."""
+"""This module calls functions in a helper process, so that the host survives an oracle's crash or hang."""
 
 import contextlib
 import importlib
@@ -22,7 +22,7 @@ class OracleDied(BadInput):
 
 
 class OracleExhausted(OracleDied):
-    """It ran out of time or memory, which says nothing of the input."""
+    """The helper ran out of time or memory, which says nothing of the input."""
 
 
 class Isolated:

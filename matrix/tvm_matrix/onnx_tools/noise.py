@@ -1,4 +1,4 @@
-"""Measures how far correct implementations of a model lie apart. Call it through `Isolated`."""
+"""This module measures how far correct implementations of a model lie apart. Call it through `Isolated`."""
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,7 @@ Arrays: TypeAlias = Mapping[str, Any]
 
 
 def measure_noise(model: onnx.ModelProto, draws: Sequence[Arrays], rtol: float) -> list[tuple[Noise, ...]]:
-    """Returns the noise of each output in each draw, or nothing if onnxruntime cannot run the model shaken."""
+    """Returns the noise of each output in each draw, or nothing if the shaken model does not run."""
     with contextlib.suppress(Exception), bounded_memory(model):
         noise = [[Noise() for _ in model.graph.output] for _ in draws]
         if (rewritten := shaken(model, draws[0])) is not None:

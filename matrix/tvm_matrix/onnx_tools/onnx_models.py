@@ -1,4 +1,4 @@
-"""Reads ONNX models, and describes them."""
+"""This module reads ONNX models, and describes them."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -80,7 +80,7 @@ def _check_size(path: Path, size: int, limit: int) -> None:
 
 
 def fed_inputs(model: onnx.ModelProto) -> list[onnx.ValueInfoProto]:
-    """The inputs that have no initializer."""
+    """Returns the inputs that have no initializer."""
     initialized = {tensor.name for tensor in model.graph.initializer}
     return [value for value in model.graph.input if value.name not in initialized]
 
@@ -175,7 +175,7 @@ def declare_shapes(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> None:
 
 
 def with_constants(model: onnx.ModelProto, constants: Mapping[str, Any]) -> onnx.ModelProto:
-    """A copy in which these inputs are initializers."""
+    """Returns a copy in which these inputs are initializers."""
     copy = deepcopy(model)
     # Before version 4, every initializer had to be an input too.
     copy.ir_version = max(model.ir_version, 4)

@@ -1,4 +1,4 @@
-"""Keeps a large model's weights out of its graph, so that the graph is cheap to copy, change and send."""
+"""This module keeps a large model's weights out of its graph, which is then cheap to copy and send."""
 
 import math
 import shutil
@@ -46,7 +46,7 @@ def is_external(tensor: TensorProto) -> bool:
 
 
 def size_of(model: onnx.ModelProto) -> int:
-    """About how many bytes its tensors hold, wherever they lie."""
+    """Returns about how many bytes its tensors hold, wherever they lie."""
     known = onnx.helper.get_all_tensor_dtypes()
     return sum(
         math.prod(tensor.dims) * onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
@@ -74,7 +74,7 @@ def read_weight(tensor: TensorProto) -> NDArray[Any]:
 
 
 def detached(model: onnx.ModelProto, folder: Path) -> onnx.ModelProto:
-    """The model with its large tensors in the store. Spoils the given one, whose data is in `folder`."""
+    """Returns the model with its large tensors in the store. The given one, read from `folder`, is spoilt."""
     if size_of(model) <= _WHOLE_UP_TO:
         take_in(model, folder)
         return model

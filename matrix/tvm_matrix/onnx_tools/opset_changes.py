@@ -1,4 +1,4 @@
-"""What each new version of an operator changed, after opset 13. A test checks this against onnx's schemas.
+"""These tables say what each operator's versions after opset 13 changed. A test checks them against onnx.
 
 The tables give the operators by the opset of their new version. A version that is in none of them counts as
 a change of meaning. The sorting is model-labelled, from the differences between the schemas' texts.

@@ -1,4 +1,4 @@
-"""Finds the oldest opset at which a model means what it does at the one that it is stamped with."""
+"""This module finds the oldest opset at which a model means what it does at its own."""
 
 from copy import deepcopy
 
@@ -37,7 +37,7 @@ def opset_used(case: Case, build: BuildInfo) -> tuple[int, int] | None:
 
 
 def least_opset(model: onnx.ModelProto) -> int:
-    """Run it in a helper, because onnx's C++ can crash."""
+    """Returns the oldest equivalent opset. Call it in a helper, because onnx's C++ can crash."""
     least = default_opset(model)
     nodes = [node for node in all_nodes(model.graph) if node.domain in ("", "ai.onnx")]
     if least > onnx.defs.onnx_opset_version() or not all(onnx.defs.has(n.op_type, least) for n in nodes):

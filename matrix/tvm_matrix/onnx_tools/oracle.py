@@ -1,4 +1,4 @@
-"""The oracle: says what a model should return, or that it is invalid, or that nothing can tell.
+"""The oracle says what a model should return, or that it is invalid, or that nothing can tell.
 
 onnxruntime gives the outputs, unless a review of each node finds that it is wrong there, that it lacks the
 node, or that ONNX leaves the result undefined. `ask` does that in an `Isolated` helper, because onnxruntime
@@ -79,7 +79,7 @@ def ask(helper: Isolated, specimen: Specimen, second_opinions: bool = True) -> A
 
 
 def ask_types(helper: Isolated, model: onnx.ModelProto) -> dict[str, onnx.ValueInfoProto]:
-    """The type of each tensor, as far as it is declared or can be inferred."""
+    """Returns the type of each tensor, as far as it is declared or can be inferred."""
     values = helper.attempt(f"{__name__}:infer_types", model) or ()
     return {value.name: value for value in (*model.graph.output, *values, *model.graph.input)}
 

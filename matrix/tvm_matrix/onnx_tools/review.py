@@ -1,4 +1,4 @@
-"""Reviews a model for what onnxruntime alone would get wrong. Call it in an `Isolated` helper."""
+"""This module reviews a model for what onnxruntime alone would get wrong. Call it in an `Isolated` helper."""
 
 import contextlib
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Runs a model on onnxruntime or onnx's reference evaluator. They can crash, so use an `Isolated` helper."""
+"""This module runs onnxruntime and onnx's reference evaluator. They can crash, so use an `Isolated` helper."""
 
 import contextlib
 import re
@@ -40,7 +40,7 @@ class OracleRefused(BadInput):
 
 
 class OracleLacksMemory(OracleRefused):
-    """That says nothing of the model."""
+    """onnxruntime ran out of memory, which says nothing of the model."""
 
 
 def open_session(model: onnx.ModelProto, optimised: bool = False, folded_into: Path | None = None) -> Any:

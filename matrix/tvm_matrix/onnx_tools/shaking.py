@@ -1,4 +1,4 @@
-"""Rewrites a model so that each run rounds differently, as correct implementations do.
+"""This module rewrites a model so that each run rounds differently, as correct implementations do.
 
 Wherever an operator leaves freedom in rounding, its result is multiplied by random factors close to 1. An
 operator that adds many terms also gets that on its operand, so the effect follows the size of the terms,
@@ -42,7 +42,7 @@ _UNKNOWN_TERMS = 1024
 
 
 def shaken(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> onnx.ModelProto | None:
-    """None if the model leaves no freedom."""
+    """Returns the rewritten model, or None if it leaves no freedom in rounding."""
     copy = deepcopy(model)
     shaker = _Shaker(copy, inputs)
     nodes = [new for node in model.graph.node for new in shaker.rewritten(node)]
@@ -94,7 +94,7 @@ class _Shaker:
         return result not in self._from_shapes and (in_16_bits or result in self._added)
 
     def _terms(self, node: onnx.NodeProto) -> float:
-        """How many values go into each sum, or 1 if it makes none."""
+        """Returns how many values go into each sum, or 1 if it makes none."""
         operator = node.op_type
         first, *others = (self._types.get(name, (0, None))[1] for name in node.input)
         result = self._types.get(node.output[0], (0, None))[1]
@@ -151,7 +151,7 @@ def _is_nearest(node: onnx.NodeProto) -> bool:
 
 
 def _types_of(model: onnx.ModelProto, inputs: Mapping[str, Any]) -> dict[str, tuple[int, Shape | None]]:
-    """The element type of each tensor that can be shaken, and its shape where that can be inferred."""
+    """Returns the element type of each tensor that can be shaken, and its shape if that is inferred."""
     concrete = deepcopy(model)
     declare_shapes(concrete, {name: value for name, value in inputs.items() if hasattr(value, "shape")})
     graph = onnx.shape_inference.infer_shapes(concrete, data_prop=True).graph

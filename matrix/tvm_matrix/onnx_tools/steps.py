@@ -33,7 +33,7 @@ class Step:
 
     @property
     def operator(self) -> str:
-        """Empty outside ONNX's own domain, of which our tables know nothing."""
+        """The operator is empty outside ONNX's own domain, because our tables know no other."""
         return self.node.op_type if self.node.domain in ("", "ai.onnx") else ""
 
     @property
@@ -44,7 +44,7 @@ class Step:
         return attribute_of(self.node, name, default)
 
     def operand(self, position: int) -> Any:
-        """None if the node leaves it out."""
+        """Returns the operand's value, or None if the node leaves it out."""
         name = self.node.input[position] if position < len(self.node.input) else ""
         value = self.values[name] if name else None
         return read_weight(value) if isinstance(value, onnx.TensorProto) else value
@@ -66,7 +66,7 @@ class Step:
 
     @cached_property
     def inferred(self) -> list[onnx.TypeProto]:
-        """The type of each result, as far as ONNX infers it."""
+        """Returns the type of each result, as far as ONNX infers it."""
         model, feed = self._alone(settings_as_constants=True)
         with contextlib.suppress(Exception):  # an operand of a type that cannot be declared, or a bad node
             model.graph.input.extend(_declared(name, value) for name, value in feed.items())
@@ -74,7 +74,7 @@ class Step:
         return [value.type for value in model.graph.output]
 
     def by_onnxruntime(self) -> Results | None:
-        """None if onnxruntime lacks the kernel or a type. Raises `OracleRefused` for any other refusal."""
+        """Returns None if onnxruntime lacks the kernel or a type. Any other refusal is raised."""
         model, feed = self._alone()
         dtypes = [_dtype_of(inferred) for inferred in self.inferred]
         # Its Python interface takes no type that numpy lacks, and returns only the bits of such a type.
@@ -91,7 +91,7 @@ class Step:
             raise
 
     def by_onnxruntime_in_float32(self) -> Results | None:
-        """As `by_onnxruntime`, but a float type for which it has no kernel is computed in float32."""
+        """Runs on onnxruntime, and computes in float32 a float type for which it has no kernel."""
         if (results := self.by_onnxruntime()) is not None:
             return results
         operands = {at: self.operand(at) for at, name in enumerate(self.node.input) if name}
@@ -100,7 +100,7 @@ class Step:
         return results and self._with_inferred_dtypes(results)
 
     def by_reference(self) -> Results | None:
-        """None if the reference evaluator raises, as it does for much that it lacks."""
+        """Returns None if the reference evaluator raises, as it does for much that it lacks."""
         model, feed = self._alone()
         model.graph.input.extend(onnx.ValueInfoProto(name=name) for name in feed)
         try:
@@ -118,7 +118,7 @@ class Step:
         ]
 
     def _alone(self, settings_as_constants: bool = False) -> tuple[onnx.ModelProto, dict[str, Any]]:
-        """A model of this node with no inputs declared yet, and the values to feed it."""
+        """Returns a model of this node with no inputs declared yet, and the values to feed it."""
         model = onnx.ModelProto(
             ir_version=max(self.model.ir_version, 4), opset_import=self.model.opset_import
         )

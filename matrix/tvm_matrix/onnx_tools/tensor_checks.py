@@ -1,4 +1,4 @@
-"""Checks a case's inputs against its model, and its outputs against the limit for one tensor."""
+"""This module checks a case's inputs against its model, and its outputs against the limit for one tensor."""
 
 import contextlib
 import math

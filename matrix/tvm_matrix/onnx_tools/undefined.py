@@ -1,4 +1,4 @@
-"""Finds the results that ONNX leaves undefined, and follows them through the nodes that use them."""
+"""This module finds the results that ONNX leaves undefined, and follows them through later nodes."""
 
 import contextlib
 import re
@@ -65,7 +65,7 @@ def loses_its_shape(step: Step, masks: Mapping[str, Mask]) -> bool:
 
 
 def inherited(step: Step, masks: Mapping[str, Mask]) -> list[Mask]:
-    """For each result, the places that depend on undefined operands: all of them, unless we know better."""
+    """Returns the places of each result that depend on undefined operands. By default, all do."""
     node, operator = step.node, step.operator
     count = sum(map(bool, node.output))
     own = [masks.get(name, np.array(False)) for name in node.input]

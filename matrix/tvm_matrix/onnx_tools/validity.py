@@ -1,4 +1,4 @@
-"""Tells whether a model that onnxruntime refuses is invalid. Call it in an `Isolated` helper."""
+"""This module tells whether a model that onnxruntime refuses is invalid. Call it in an `Isolated` helper."""
 
 import re
 from copy import deepcopy

@@ -1,4 +1,4 @@
-"""Computes a model one node at a time, so that each node is computed by an oracle that has a say on it."""
+"""This module computes a model one node at a time, each by an oracle that has a say on that node."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ _MAX_STEPS = 20_000
 
 
 class Known(NamedTuple):
-    """What is known of one tensor or sequence."""
+    """This is what is known of one tensor or sequence."""
 
     value: Any = None
     # The places that are undefined, in the tensor's shape. None if there are none.

@@ -47,7 +47,7 @@ class CaseFolder:
 
 
 def read_source(path: Path, function: str | None = None) -> str:
-    """Python that runs inside the builds. It is checked here, and not run."""
+    """Reads Python that will run inside the builds. It is checked here, and not run."""
     source = read_text(path)
     try:
         tree = ast.parse(source)

@@ -1,4 +1,4 @@
-"""The table of the kinds of program that come from files, and the functions that consult it."""
+"""This module has the table of the kinds of program that come from files, and the functions that use it."""
 
 import contextlib
 import tempfile

@@ -49,7 +49,7 @@ def _bound_by(node: ast.stmt) -> list[str]:
 
 
 def _names_used(node: ast.stmt) -> list[str]:
-    """Not its own variables, nor what only annotates."""
+    """Returns the names that a definition needs, less its own variables and what only annotates."""
     parts = list(ast.walk(node))
     annotating = {inner for note in _annotations(node) for inner in ast.walk(note)}
     names = [part for part in parts if isinstance(part, ast.Name) and part not in annotating]
@@ -59,7 +59,7 @@ def _names_used(node: ast.stmt) -> list[str]:
 
 
 def _annotations(node: ast.stmt) -> list[ast.expr]:
-    """Not those that make the fields of a NamedTuple."""
+    """Returns a definition's annotations, except those that make the fields of a NamedTuple."""
     is_named_tuple = "NamedTuple" in map(ast.unparse, getattr(node, "bases", ()))
     parts = () if is_named_tuple else ast.walk(node)
     fields = (getattr(part, field, None) for part in parts for field in ("annotation", "returns"))
@@ -67,7 +67,7 @@ def _annotations(node: ast.stmt) -> list[ast.expr]:
 
 
 def _without_annotations(node: ast.stmt, source: str) -> str:
-    """As it is written, comments included."""
+    """Returns a definition as it is written, comments included, but with no annotations."""
     first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
     lines = source.splitlines()
     for note in sorted(_annotations(node), key=lambda note: -note.col_offset):

@@ -16,7 +16,7 @@ def writing_case(of_model: Case, form: SavedForm) -> Case:
 
 
 def reading_case(writing: Case, writer: str, frontend: Frontend, content: str) -> Case:
-    """It expects the outputs that the writer had to give. Its digest does not depend on the file's bytes."""
+    """Returns the case that reads a saved file. Its digest does not depend on the file's bytes."""
     assert isinstance(writing.program, SavedProgram)
     form = writing.program.saved.form
     own = frontend if SAVED_FORMS[form].by_frontend else None

@@ -1,4 +1,4 @@
-"""A script does everything itself. That of a report is watched, and takes the files beside it along."""
+"""A script does everything itself. A report's script is watched, and takes the files beside it along."""
 
 import ast
 import base64

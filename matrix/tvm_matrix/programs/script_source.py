@@ -18,7 +18,7 @@ def imported_modules(tree: ast.AST) -> set[str]:
 
 
 def words_of_tvm(tree: ast.AST) -> set[str]:
-    """The names in a script's imports of TVM, and the attributes that it takes from tvm."""
+    """Returns the names in a script's imports of TVM, and the attributes that it takes from tvm."""
     words = {word for path in _imported_paths(tree) if path.startswith("tvm") for word in path.split(".")}
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "tvm":
@@ -27,7 +27,7 @@ def words_of_tvm(tree: ast.AST) -> set[str]:
 
 
 def with_helpers(tree: ast.Module, folder: Path) -> ast.Module:
-    """The script's statements, followed by those of the modules beside it that it imports."""
+    """Returns the script's statements, followed by those of the modules beside it that it imports."""
     trees, seen = [tree], {"tvm", "onnx", "torch", "numpy"}
     for found in trees:
         for name in sorted(imported_modules(found) - seen):
@@ -48,7 +48,7 @@ def mentions(tree: ast.Module, folder: Path) -> bool:
 
 
 def files_beside(script: Path, tree: ast.Module, folder: Path, everything: bool) -> dict[str, Path]:
-    """By their paths from `folder`. Hidden files stay behind."""
+    """Returns the files that go with a script, by their paths from `folder`. Hidden ones stay behind."""
     texts = {
         node.value
         for node in ast.walk(tree)

@@ -24,7 +24,7 @@ class ProgramFlags(NamedTuple):
 
     @property
     def tolerances(self) -> dict[str, float]:
-        """Only those that were given are returned, by their names in case.toml."""
+        """Returns the tolerances that were given, by their names in case.toml."""
         given = {"rtol": self.rtol, "atol": self.atol}
         return {name: value for name, value in given.items() if value is not None}
 
@@ -38,7 +38,7 @@ class ProgramFlags(NamedTuple):
 
 
 class Brought(NamedTuple):
-    """A file that holds one program, with what the user said of it."""
+    """This is a file that holds one program, with what the user said of it."""
 
     kind: ProgramKind
     path: Path
@@ -72,7 +72,7 @@ class Brought(NamedTuple):
 
 @dataclass(frozen=True)
 class Subject:
-    """A case, with what is needed to look into its failures."""
+    """A subject is a case, with what is needed to look into its failures."""
 
     path: Path
     case: Case

@@ -51,7 +51,7 @@ def read_dims(model: onnx.ModelProto, terms: Sequence[str], skip_unknown: bool) 
 
 
 def read_inputs(model: onnx.ModelProto, path: Path, dims: dict[str, int]) -> Arrays:
-    """The file's arrays. Adds the sizes that they give to symbolic dimensions to `dims`."""
+    """Returns the file's arrays, and adds the sizes that they give to symbolic dimensions to `dims`."""
     fed = {value.name: value for value in fed_inputs(model)}
     arrays = _by_input(read_arrays(path), fed, path)
     if fed and not arrays:
@@ -82,7 +82,7 @@ def write_inputs(stream: BinaryIO, arrays: Arrays) -> None:
 
 
 def read_arrays(path: Path) -> Arrays:
-    """From .npz, .npy, a TensorProto in .pb, or a folder or zip of those. By the names that they carry."""
+    """Reads arrays by their names from .npz, .npy, a TensorProto in .pb, or a folder or zip of those."""
     suffix = path.suffix.lower()
     try:
         if path.is_dir():

@@ -163,7 +163,7 @@ def _beside_onnxruntime(one: _Contender) -> bool:
 def _with_round_of_onnxruntime(series: Series, case: Case, helper: Isolated, threads: int) -> Series:
     try:
         how, metrics = helper.call(
-            "tvm_matrix.programs.onnx.yardstick:time_onnxruntime", case.program, threads
+            "tvm_matrix.programs.onnx.onnxruntime_timing:time_onnxruntime", case.program, threads
         )
     except MatrixError as error:
         return Series(problem=str(error)[-300:])

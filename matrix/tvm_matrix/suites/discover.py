@@ -1,4 +1,4 @@
-"""Finds case folders."""
+"""This module finds case folders."""
 
 import os
 import unicodedata
@@ -66,5 +66,5 @@ def _walk(root: Path) -> Iterator[Path]:
 
 
 def _refuse(error: OSError) -> None:
-    """Or the cases in that folder would be left out in silence."""
+    """Refuses a folder that cannot be read, whose cases would otherwise be left out in silence."""
     raise BadInput(f"{error.filename}: {error.strerror}") from error

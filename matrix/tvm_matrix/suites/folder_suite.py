@@ -1,4 +1,4 @@
-"""A suite whose cases are folders."""
+"""This module makes the cases of a suite that is a set of folders."""
 
 import contextlib
 from collections.abc import Callable, Collection, Sequence

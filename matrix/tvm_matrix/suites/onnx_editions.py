@@ -1,4 +1,4 @@
-"""Takes ONNX's node tests from pinned onnx packages."""
+"""This module takes ONNX's node tests from pinned onnx packages."""
 
 import base64
 import warnings

@@ -1,4 +1,4 @@
-"""Chooses cases by suite and by id."""
+"""This module chooses cases by suite and by id."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -22,7 +22,7 @@ def select_cases(
     use_cache: bool = True,
     to_make: Callable[[str], bool] | None = None,
 ) -> list[Case]:
-    """With no suite named: the default suites, the user's own, and an opt-in suite that `keyword` names.
+    """If no suite is named, it takes the default ones, the user's own, and any that `keyword` names.
 
     A case whose id `to_make` refuses may be returned unmade.
     """

@@ -75,7 +75,7 @@ def across_releases(question: Question, on_start: Callable[[], None]) -> tuple[l
 
 
 def _settles_it(change: Transition) -> bool:
-    """Otherwise the script's model may tell more."""
+    """Whether the change is exact and checked. If it is not, the script's model may tell more."""
     kind, before, after, skipped = change
     unchecked = any(step.cell.has_reason("unchecked") for step in (before, after))
     return kind in ("began", "fixed") and not (skipped or unchecked)

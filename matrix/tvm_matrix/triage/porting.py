@@ -34,7 +34,7 @@ def _was_caught(trial: Trial) -> bool:
 
 
 def run_ported(bench: Bench, trials: Sequence[Trial]) -> list[Trial]:
-    """For each build on which old names stopped the script, the ported copy, if that gets further."""
+    """Runs a ported copy wherever old names stopped the script, and keeps the runs that got further."""
     tasks = [trial.task(case) for trial in trials if (case := _ported(trial))]
     # Unless the script's own text fails to parse somewhere, a copy that does needs more than new names.
     parses = not any(is_failure(trial.cell) and _stopped_in_parser(trial) for trial in trials)

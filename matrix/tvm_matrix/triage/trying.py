@@ -57,7 +57,7 @@ def _run(
 
 
 def _with_a_device(bench: Bench, trials: Sequence[Trial]) -> list[Trial]:
-    """A build with no CUDA cannot begin these, and its first cell has said so."""
+    """Runs again with simulated CUDA. A build with no CUDA gets no second cell, as its first says why."""
     again = bench.run(
         [one.task(one.case)._replace(target="cuda-sim") for one in trials if _wants_a_device(one)]
     )
@@ -65,6 +65,6 @@ def _with_a_device(bench: Bench, trials: Sequence[Trial]) -> list[Trial]:
 
 
 def _wants_a_device(trial: Trial) -> bool:
-    """One that finds no device may also say so, and end."""
+    """A script that finds no device may fail for that, or say so and end well."""
     looks = trial.cell.outcome == "pass" and _LOOKS_FOR_A_DEVICE.search(source_of(trial.case))
     return trial.cell.has_reason("needs-cuda") or bool(looks)

@@ -74,7 +74,7 @@ def onnx_case(
     inputs: Mapping[str, Any],
     expected: tuple[Value, ...] | None = None,
 ) -> Case:
-    """A case for a model. Unless it is invalid or `expected` is given, the oracle gives the outputs."""
+    """Makes a model's case. Unless it is invalid or `expected` is given, the oracle gives the outputs."""
     case = model_case(case_id, table, model, inputs, expected)
     if expected is not None or table.expect != "match":
         return case
@@ -92,7 +92,7 @@ def model_case(
     inputs: Mapping[str, Any],
     expected: tuple[Value, ...] | None = None,
 ) -> Case:
-    """A case for a model, for which the oracle is not asked."""
+    """Returns a case for a model, for which the oracle is not asked."""
     program = OnnxProgram(
         kind="onnx",
         model=base64.b64encode(model.SerializeToString(deterministic=True)).decode(),

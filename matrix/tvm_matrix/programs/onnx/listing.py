@@ -12,7 +12,7 @@ _MAX_CONSTANT = 16
 
 
 def model_listing(model: onnx.ModelProto) -> str:
-    """ONNX's text syntax. Empty for a model that onnx cannot print, as an invalid one may be."""
+    """Returns ONNX's text syntax, or nothing if onnx cannot print the model, as when it is invalid."""
     outline = onnx.ModelProto(
         ir_version=model.ir_version, opset_import=model.opset_import, graph=_outline(model.graph)
     )

@@ -124,7 +124,7 @@ def _render(
 
 
 def _accepted(draw: Draw) -> list[tuple[int, Readings]]:
-    """For each array that TVM returns, its output's number and its readings. With none, anything is right."""
+    """Pairs each returned array's output number with its readings. With no readings, anything is right."""
     found: list[tuple[int, Readings]] = []
     for number, first in enumerate(draw.outputs):
         every = [

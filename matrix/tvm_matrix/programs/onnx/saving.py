@@ -87,7 +87,7 @@ def write_specimen(output: Path, specimen: Specimen, writing: Writer = replacing
 
 
 def as_text(model: onnx.ModelProto) -> str | None:
-    """The model in ONNX's text syntax, if it is small."""
+    """Returns the model in ONNX's text syntax, if it is small."""
     small = model.ByteSize() <= _MAX_TEXT_MODEL_BYTES and not weights_of(model)
     return onnx.printer.to_text(model).strip() if small else None
 

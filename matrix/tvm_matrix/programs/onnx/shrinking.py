@@ -72,7 +72,7 @@ def _cost(specimen: Specimen) -> tuple[int, int, int]:
 
 
 def _around(cutter: Cutter, node: int) -> Iterator[Specimen]:
-    """The suspect with ever more of what leads to it. Most faults need few nodes, and those run fastest."""
+    """Yields the suspect with ever more of what leads to it. Most faults need few nodes, which run fast."""
     nearest = upstream(cutter.graph, cutter.results_of([node]))
     count = 1
     while count < len(nearest):
@@ -83,7 +83,7 @@ def _around(cutter: Cutter, node: int) -> Iterator[Specimen]:
 
 
 def _smaller(cutter: Cutter) -> Iterator[Specimen | None]:
-    """Candidates, those that would remove the most first."""
+    """Yields smaller models, first those that remove the most."""
     nodes, outputs = range(cutter.specimen.size), cutter.specimen.outputs
     yield cutter.cut(nodes, outputs)
     for chunk in _chunks(len(outputs)):
@@ -95,7 +95,7 @@ def _smaller(cutter: Cutter) -> Iterator[Specimen | None]:
 
 
 def _chunks(count: int) -> Iterator[range]:
-    """Halves, then quarters, down to single items."""
+    """Yields halves, then quarters, and so on down to single items."""
     size = count
     while size > 1:
         size = (size + 1) // 2

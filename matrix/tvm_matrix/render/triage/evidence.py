@@ -23,7 +23,7 @@ _WORDS: dict[Outcome, str] = {
 
 
 def evidence_remarks(results: Results, releases: Sequence[str]) -> list[str]:
-    """A heading, then the operators, the worst first. A build that could not be had joins `releases`."""
+    """Returns a heading, then the operators, worst first. A build that could not be had joins `releases`."""
     ran = {build.id for build in results.builds if build.status == "ready"}
     wanted = {*releases, *(build.id for build in results.builds)} - ran
     releases = [name for name in published().builds if name in wanted]

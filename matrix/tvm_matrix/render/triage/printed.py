@@ -16,7 +16,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Printed(NamedTuple):
-    """What a script printed on some builds."""
+    """This is what a script printed on some builds."""
 
     title: str
     text: str
@@ -25,7 +25,7 @@ class Printed(NamedTuple):
 
 
 def printed_by(trials: Sequence[Trial]) -> list[Printed]:
-    """The newest build's output, and the others' as differences from it."""
+    """Returns the newest build's output, and the others' as differences from it."""
     builds: dict[str, dict[str, None]] = {}
     for trial in trials:
         seen, cell = trial.observation, trial.cell

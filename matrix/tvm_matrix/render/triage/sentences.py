@@ -112,7 +112,7 @@ def named_build(build: BuildInfo) -> str:
 
 
 def remedy_sentences(cells: Sequence[Cell]) -> list[str]:
-    """For the cells that passed only in the way that their release prescribes."""
+    """Words the cells that passed only in the way that their release prescribes."""
     builds: dict[tuple[Lane, str], list[str]] = {}
     for cell in cells:
         if cell.needed and cell.outcome == "pass":

@@ -8,7 +8,7 @@ from tvm_matrix.model import Cell, Results, Target
 
 
 def speed_sentences(results: Results) -> list[str]:
-    """One for each case and target that was timed."""
+    """Returns a sentence for each case and target that was timed."""
     rows: dict[tuple[str, Target], list[Cell]] = {}
     for cell in results.cells:
         if cell.metrics and has_a_speed(cell):

@@ -36,7 +36,7 @@ def comment(
     listings: Sequence[tuple[str, str]],
     printed: Sequence[Printed] = (),
 ) -> str:
-    """`listings` hold a title and a script."""
+    """Returns Markdown for an issue. Each of `listings` holds a title and a script."""
     rows = [
         [*map(_plain, row[:-1]), _code(row[-1]).replace("|", "\\|") if row[-1] else ""]
         for row in _rows(results)

@@ -22,7 +22,7 @@ _WHY_IT_DOES_NOT_RUN = {
 
 
 def verdict_sentence(results: Results, lacking: Lacking | None = None) -> str:
-    """Such as "Fails at import on Relax 0.25 to 0.26; fixed in 0.27". Several files get a line each."""
+    """Returns a line for each file, as in: Fails at import on Relax 0.25 to 0.26; fixed in 0.27."""
     builds = {build.id: build for build in results.builds}
     files: dict[str, list[tuple[CaseInfo, list[str]]]] = {}
     for case in in_reading_order(results):
@@ -40,7 +40,7 @@ def verdict_sentence(results: Results, lacking: Lacking | None = None) -> str:
 
 
 def in_reading_order(results: Results) -> list[CaseInfo]:
-    """File by file: a script, its ported copy, then its models."""
+    """Orders the cases file by file: a script, its ported copy, then its models."""
     described = {case.id: case for case in results.cases}
     cases = (described.get(name) or CaseInfo(id=name, suite="") for name in {c.case for c in results.cells})
     return sorted(cases, key=lambda c: (c.id.partition("+")[0], "lifted" in c.tags, len(c.id), c.id))
@@ -66,7 +66,7 @@ def _file_of(case: CaseInfo) -> str:
 
 
 def _statements(case: CaseInfo, steps: list[Step], lacking: Lacking) -> list[str]:
-    """First what the builds did, then where nothing could be told."""
+    """Says first what the builds did, and then where nothing could be told."""
     # A frontend that a release lacks is worth a word only if nothing else is said of that build.
     present = {step.build.id for step in steps if not _lacks_frontend(step)}
     steps = [step for step in steps if not (_lacks_frontend(step) and step.build.id in present)]
@@ -122,7 +122,7 @@ def _lacks_frontend(step: Step) -> bool:
 
 
 def _excuse(step: Step, lacking: Lacking) -> tuple[str, str]:
-    """The words before the builds, and those after."""
+    """Says why a cell gave no verdict, as the words before the builds and the words after them."""
     cell, reason = step.cell, step.cell.reason
     if cell.caveat:
         return "cannot tell", ", for a known fault of the build"

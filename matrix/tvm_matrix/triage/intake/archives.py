@@ -52,7 +52,7 @@ def unpack(archive: Path, folder: Path) -> None:
 
 
 def _members(archive: Path) -> Iterator[tuple[str, IO[bytes] | gzip.GzipFile]]:
-    """Plain files only. A link could lead anywhere."""
+    """Yields only the archive's plain files, because a link could lead anywhere."""
     name = archive.name.lower()
     if name.endswith(".zip"):
         with zipfile.ZipFile(archive) as zipped:

@@ -15,7 +15,7 @@ from tvm_matrix.model import KIND_TRAITS
 from tvm_matrix.names.notebooks import NotANotebook, code_cells
 from tvm_matrix.programs.case_folder import read_source
 from tvm_matrix.programs.kinds import KINDS, recognise
-from tvm_matrix.programs.onnx import text as model_text
+from tvm_matrix.programs.onnx import model_text
 from tvm_matrix.programs.script_source import imported_modules, mentions
 from tvm_matrix.programs.subject import Brought, plain_stem
 from tvm_matrix.triage.intake import archives, issue_text, onnx_tests, other_files
@@ -74,7 +74,7 @@ class _Reader:
             raise BadInput(f"{path}: {error.strerror}") from error
 
     def _binary(self, path: Path) -> Brought:
-        """A model under another name, as GitHub makes people attach it, or else text in another encoding."""
+        """Takes a binary model under another name, as GitHub makes people attach it, and refuses the rest."""
         try:
             whole = bool(onnx.load(path, format="protobuf", load_external_data=False).graph.output)
         except DecodeError:

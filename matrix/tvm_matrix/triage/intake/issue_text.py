@@ -10,7 +10,7 @@ from typing import NamedTuple
 import onnx
 from markdown_it import MarkdownIt
 
-from tvm_matrix.programs.onnx import text as model_text
+from tvm_matrix.programs.onnx import model_text
 
 _IMPORTS = r"^\s*(?:from\s+{0}[\w.]*\s+import|import\s+(?:[\w. ]+,\s*)*{0})\b"
 _FIRST_IMPORT = re.compile(r"^(import \w|from [\w.]+ import )", re.MULTILINE)
@@ -108,7 +108,7 @@ def _names(source: str) -> _Names:
 
 
 def _leading_python(text: str) -> str:
-    """From the first import, as far as the text is Python."""
+    """Returns from the first import, as far as the text is Python."""
     start = _FIRST_IMPORT.search(text)
     lines = text[start.start() :].split("\n") if start else []
     for _ in range(_MAX_CUTS):

@@ -66,7 +66,7 @@ class Question:
 
     @property
     def sources(self) -> list[Path]:
-        """The user's files that the question reads."""
+        """Returns the user's files that the question reads."""
         return [*(item.argument for item in self.brought), *filter(None, [self.flags.inputs])]
 
     @property
@@ -140,7 +140,7 @@ class Question:
         return case.expecting(handed=wanted, invalid_handed=tuple(sorted(invalid)))
 
     def settings(self, runs_locally: bool) -> Settings:
-        """`runs_locally`: some build is an install on this machine, whatever the backend."""
+        """`runs_locally` says that some build is an install on this machine, whatever the backend."""
         settings = replace(self.options.settings(), keep_warm=True)
         if not self._code or settings.backend == "local":
             return settings

@@ -1,4 +1,4 @@
-"""Finds where a failure began or ended in a row of builds, trying few of them."""
+"""This module finds where a failure began or ended in a row of builds, trying few of them."""
 
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -11,7 +11,7 @@ from tvm_matrix.triage.search.bench import has_verdict, is_failure
 
 
 class Step(NamedTuple):
-    """A build that was tried."""
+    """A step is a build that was tried, with its cell."""
 
     build: BuildInfo
     cell: Cell
@@ -33,7 +33,7 @@ def alike(one: Cell, other: Cell) -> bool:
 
 
 def narrow(low: int, high: int, is_past: Callable[[int], bool | None]) -> tuple[int, int]:
-    """The last position before a change and the first past it. `is_past` gives None where it cannot tell."""
+    """Returns the positions just before and after a change. `is_past` gives None where it cannot tell."""
     skipped: list[int] = []
     while True:
         marks = sorted({low, high, *(index for index in skipped if low < index < high)})

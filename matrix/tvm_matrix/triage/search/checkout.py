@@ -1,4 +1,4 @@
-"""Reads the history of the user's git checkout, and checks commits out in a clone of it."""
+"""This module reads the history of the user's git checkout, and checks commits out in a clone of it."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from tvm_matrix.errors import BadInput
 
 
 class Checkout:
-    """Never writes to the checkout."""
+    """This reads the user's checkout, and never writes to it."""
 
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
@@ -29,7 +29,7 @@ class Checkout:
             raise BadInput("--old and --new share no history. If the clone is shallow, deepen it.") from None
 
     def chain(self, base: str, tip: str) -> list[str]:
-        """The commits from `base` to `tip`, each a parent of the next, by first parents if possible."""
+        """Returns the commits from `base` to `tip`, each a parent of the next. First parents win."""
         listed = _git(self.root, "rev-list", "--ancestry-path", "--parents", f"{base}..{tip}")
         parents = {commit: rest for commit, *rest in map(str.split, listed.splitlines())}
         commits = [tip]
@@ -59,7 +59,7 @@ class Checkout:
 
 
 def outside_git() -> dict[str, str]:
-    """The environment, less what would point git at the user's repository, as it does inside a hook."""
+    """Returns the environment, less what points git at the user's repository, as it does inside a hook."""
     pointers = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
     return {name: value for name, value in os.environ.items() if name not in pointers}
 

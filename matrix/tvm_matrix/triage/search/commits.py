@@ -1,4 +1,4 @@
-"""Builds commits of the user's checkout with the user's own recipe, and observes a case on each."""
+"""This module builds commits of the user's checkout with their own recipe, and observes a case on each."""
 
 import contextlib
 import dataclasses
@@ -27,7 +27,7 @@ from tvm_matrix.triage.search.checkout import Checkout, outside_git
 
 
 class Recipe(NamedTuple):
-    """A command with the interpreter that it provides, or else a Dockerfile."""
+    """A recipe is a command with the interpreter that it provides, or else a Dockerfile."""
 
     command: str | None = None
     # Both relative to the checkout.

@@ -69,7 +69,7 @@ def fails_alike(trial: Trial, original: Trial) -> bool:
 
 
 def diverging_outputs(trial: Trial) -> dict[int, str]:
-    """For each wrong output, what is wrong: its values, shape, dtype or structure, or their count."""
+    """Says what is wrong with each wrong output: its values, shape, dtype or structure, or their count."""
     expectation, actual = trial.case.expectation, trial.observation.outputs
     if expectation.outputs is None or actual is None:
         return {}
@@ -81,7 +81,7 @@ def diverging_outputs(trial: Trial) -> dict[int, str]:
 
 
 def on_its_draw(subject: Subject, trial: Trial) -> tuple[Subject, Trial]:
-    """Both as if the draw of inputs that showed the failure had been the only one."""
+    """Returns the subject and the trial as if the draw that showed the failure had been the only one."""
     if len(subject.draws) < 2:
         return subject, trial
     number = trial.cell.mismatch.draw if trial.cell.mismatch else trial.observation.draw

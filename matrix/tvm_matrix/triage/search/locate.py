@@ -1,4 +1,4 @@
-"""Finds the nodes behind a failure by running parts of the model."""
+"""This module finds the nodes behind a failure by running parts of the model."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -12,9 +12,9 @@ from tvm_matrix.onnx_tools.oracle import ask
 from tvm_matrix.programs.onnx.shrinking import as_valid_as
 from tvm_matrix.programs.subject import Subject
 from tvm_matrix.runner.schedule import OutOfTime
-from tvm_matrix.triage.search.alone import first_wrong_alone, is_wrong_alone
 from tvm_matrix.triage.search.bench import Bench, Trial, is_failure
 from tvm_matrix.triage.search.failure import Failure, diverging_outputs, fails_alike
+from tvm_matrix.triage.search.nodes_alone import first_wrong_alone, is_wrong_alone
 
 _MISSING = re.compile(r"operators are not supported for frontend ONNX: ([\w, .]+)")
 _CONVERTING = re.compile(r"^Error converting operator (\w+),", re.MULTILINE)
@@ -114,7 +114,7 @@ def locate_fault(failure: Failure, cutter: Cutter, look_earlier: bool) -> Fault 
 
 
 def _wrong_before(failure: Failure, cutter: Cutter, index: int) -> int | None:
-    """A node that gives this failing one a wrong operand, where this one does not fail on right ones."""
+    """Finds a node that gives this failing one a wrong operand, if this one works on right ones."""
     before = sorted(set(upstream(cutter.graph, cutter.reads[index])) & set(working_nodes(cutter.graph)))
     if not before or failure.trial.case.info.invalid:
         return None
@@ -145,7 +145,7 @@ def _wrong_node(failure: Failure, cutter: Cutter, nodes: list[int], trial: Trial
 
 
 def _import_blockers(failure: Failure, cutter: Cutter) -> Iterator[Blocker]:
-    """Everything that stops the import. Each is cut out in turn, so that the next can show."""
+    """Yields everything that stops the import. Each is cut out in turn, so that the next can show."""
     graph, trial = cutter.graph, failure.trial
     nodes, working = list(range(cutter.specimen.size)), set(working_nodes(graph))
 
@@ -188,7 +188,7 @@ def _missing_operators(trial: Trial) -> set[str]:
 
 
 def _first_failing(cutter: Cutter, nodes: list[int], trial: Trial, fails_up_to: Callable[[int], bool]) -> int:
-    """A binary search over the model's beginnings, helped by what TVM said."""
+    """Finds the node by a binary search over the model's beginnings, helped by what TVM said."""
     graph = cutter.graph
     converting = set(_CONVERTING.findall(trial.observation.stdout))
     nodes = [index for index in nodes if converting & operators_within(graph.node[index])] or nodes

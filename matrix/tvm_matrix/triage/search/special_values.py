@@ -1,4 +1,4 @@
-"""Tries NaN, infinities and extreme values where a model passes. ONNX leaves much open, so it is no cell."""
+"""This module tries NaN, infinities and extremes on a passing model. They give remarks, and no cells."""
 
 import contextlib
 from collections.abc import Iterator, Sequence

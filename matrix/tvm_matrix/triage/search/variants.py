@@ -96,7 +96,7 @@ def _a_part_works(variant: Variant, cell: Cell, attempts: Attempts) -> bool:
 def variants_of(
     helper: Isolated, subject: Subject, other_draws: Sequence[Specimen] = ()
 ) -> Iterator[Variant]:
-    """Where there is an oracle, only those for which it gives the same outputs as for the subject."""
+    """Yields the subject's variants, less any whose outputs the oracle finds to be different."""
     expectation = subject.case.expectation
     if subject.specimen is None or subject.case.info.invalid:
         return
@@ -143,7 +143,7 @@ def _rewrites(helper: Isolated, specimen: Specimen) -> Iterator[tuple[str, str, 
 
 
 def _folded(helper: Isolated, model: onnx.ModelProto) -> onnx.ModelProto | None:
-    """None if there is nothing to fold."""
+    """Returns the model with its constants folded, or None if there is nothing to fold."""
     varying = data_dependent(model)
     if all(node.op_type == "Constant" or not varying.isdisjoint(node.output) for node in model.graph.node):
         return None
@@ -160,7 +160,7 @@ def _folded(helper: Isolated, model: onnx.ModelProto) -> onnx.ModelProto | None:
 
 
 def _settings(specimen: Specimen) -> list[str]:
-    """The inputs that only give shapes, axes or limits. With data frozen, TVM would have no work."""
+    """Returns the inputs that only give shapes, axes or limits. With data frozen, TVM would have no work."""
     graph = specimen.model.graph
     varying = data_dependent(specimen.model)
     data = set(specimen.outputs)

@@ -15,7 +15,7 @@ from tvm_matrix.values import from_value
 
 
 def time_onnxruntime(program: OnnxProgram, threads: int) -> tuple[str, Metrics]:
-    """One round, with its rewriting switched on, as its users have it."""
+    """Times one round of onnxruntime, with its rewriting switched on, as its users have it."""
     stopwatch, options = _stopwatch(), onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = threads
@@ -37,5 +37,5 @@ def time_onnxruntime(program: OnnxProgram, threads: int) -> tuple[str, Metrics]:
 
 @cache
 def _stopwatch() -> dict[str, Any]:
-    """The very code that times TVM. The host imports nothing of the probe, so it is run as a file."""
+    """Loads the very code that times TVM. The host imports nothing of the probe, so it runs the file."""
     return runpy.run_path(str(PACKAGE / "probe" / "stopwatch.py"))

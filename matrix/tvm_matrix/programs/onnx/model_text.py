@@ -21,7 +21,7 @@ class Unreadable(Exception):
 
 
 def parse(text: str) -> onnx.ModelProto | None:
-    """None if the text is something else altogether."""
+    """Returns the model that the text prints, or None if the text does not begin as a model does."""
     if re.match(rf"{_COMMENTS}graph \S+ \(\s*%", text):
         raise Unreadable(
             "it is the output of printable_graph, which cannot be read back. Use onnx.printer.to_text"

@@ -1,4 +1,4 @@
-"""Runs nodes alone, on the oracle's inputs, so that none is blamed for an error that it only passed on."""
+"""This module runs nodes alone on the oracle's values, so that none is blamed for another's error."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +12,7 @@ _MAX_AT_ONCE = 200
 
 
 def first_wrong_alone(failure: Failure, cutter: Cutter, nodes: Sequence[int]) -> int | None:
-    """Many are compiled side by side in one model, since a compilation has a price of its own."""
+    """Finds the first such node. Many nodes share one model, because each compilation takes time."""
     # TVM treats arithmetic on shapes apart, and would not know it for that once its operands are constants.
     of_data = [index for index in nodes if not cutter.varying.isdisjoint(cutter.graph.node[index].output)]
     found = (_first_wrong(failure, cutter, batch) for batch in _batches(cutter, of_data))
