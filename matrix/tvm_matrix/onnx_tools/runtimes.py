@@ -1,4 +1,4 @@
-"""This module runs onnxruntime and onnx's reference evaluator. They can crash, so use an `Isolated` helper."""
+"""This module runs onnxruntime and onnx's reference evaluator. They can crash, so call it in `Isolated`."""
 
 import contextlib
 import re
