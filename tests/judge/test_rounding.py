@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.triage.models import load_onnx, write_model
+from tests.triage.models import load_first_draw, write_model
 from tvm_matrix.judge.numeric import first_mismatch
 from tvm_matrix.judge.outcome import decide
 from tvm_matrix.model import Observation
@@ -20,7 +20,7 @@ ROUNDED = "(float[4096] x) => (int32[4096] y) { r = Round(x) y = Cast<to=6>(r) }
 @pytest.fixture(scope="module")
 def load(tmp_path_factory):
     with Isolated() as helper:
-        yield lambda body, **options: load_onnx(
+        yield lambda body, **options: load_first_draw(
             helper, write_model(tmp_path_factory.mktemp("model"), body), **options
         )
 

@@ -1,12 +1,14 @@
 """Models for the triage tests."""
 
+from dataclasses import replace
+
 import numpy as np
 import onnx
 
 from tests.support import ROOT
 from tvm_matrix.catalog.builds import catalog
 from tvm_matrix.environments.local import LocalBackend
-from tvm_matrix.programs.onnx.loading import load
+from tvm_matrix.programs.onnx.loading import case_like, load
 from tvm_matrix.programs.subject import Brought, ProgramFlags
 
 # Each takes the float[2,4] tensor `a` and gives the float[2,4] tensor `b`. All fail on Relax in 0.27.
@@ -37,6 +39,11 @@ def load_onnx(helper, path, *flags, **named_flags):
         Brought.of("onnx", path, path)._replace(flags=ProgramFlags(*flags, **named_flags)), helper
     )
     return subject
+
+
+def load_first_draw(helper, path, **flags):
+    subject = load_onnx(helper, path, **flags)
+    return replace(subject, case=case_like(helper, subject, subject.draws[0]), draws=subject.draws[:1])
 
 
 def heavy_model(tail="y = Relu(p)"):

@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 from tests.support import tvm_matrix
-from tests.triage.models import load_onnx, text, write_model
+from tests.triage.models import load_first_draw, load_onnx, text, write_model
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import FRONTENDS
 from tvm_matrix.programs import script as script_kind
@@ -167,7 +167,7 @@ def test_a_scripts_frontend_comes_from_its_imports(tmp_path, source, frontends):
     ],
 )
 def test_a_saved_case_is_the_same_case(helper, tmp_path, body):
-    subject, folder = load_onnx(helper, write_model(tmp_path, body)), tmp_path / "mine" / "saved"
+    subject, folder = load_first_draw(helper, write_model(tmp_path, body)), tmp_path / "mine" / "saved"
     save_case(subject, folder, None, "https://github.com/apache/tvm/issues/20117")
     (case,) = helper.call("tvm_matrix.programs.kinds:freeze_folder", folder, "mine/saved")
     assert (case.info.digest, case.info.invalid) == (subject.case.info.digest, subject.case.info.invalid)
