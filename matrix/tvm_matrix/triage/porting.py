@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from tvm_matrix.judge.drift import RENAMED_ATTRIBUTES
+from tvm_matrix.model import Case
 from tvm_matrix.names.builds import names_of
 from tvm_matrix.names.porting import port
 from tvm_matrix.names.scan import Missing, scan_source
-from tvm_matrix.judge.drift import RENAMED_ATTRIBUTES
-from tvm_matrix.model import Case
 from tvm_matrix.programs.cases import shortened
 from tvm_matrix.programs.script import rewritten, source_of
 from tvm_matrix.triage.search.bench import Bench, Trial, is_failure
