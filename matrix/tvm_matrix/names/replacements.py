@@ -179,7 +179,7 @@ def _alike(name: str, parent: str, old: Inventory, new: Inventory) -> list[Repla
     was, _, word = name.rpartition(".")
     entry = old.entry(name)
     scores = [
-        (_ratio(word, other) + 0.2 * bool(entry.parameters and now.parameters == entry.parameters), other)
+        (_ratio(word, other) + (0.2 if entry.parameters and now.parameters == entry.parameters else 0), other)
         for other, home in new.members(new.lookup(parent).home).items()
         if entry and (now := new.entries.get(home)) and now.kind == entry.kind
         if old.has(f"{was}.{other}") is False

@@ -5,7 +5,7 @@ const PRESENCE = {
   y: { outcome: "pass", symbol: "✓", said: "has it" },
   n: { outcome: "n/a", symbol: "–", said: "lacks it" },
   gone: { outcome: "error", symbol: "✕", said: "no longer has it" },
-  "?": { outcome: "not-run", symbol: "?", said: "its record cannot tell" },
+  "?": { outcome: "not-run", symbol: "?", said: "its inventory cannot tell" },
 };
 let nameTable;
 
@@ -37,7 +37,7 @@ function nameStory({ name, answers }, { columns, changes }, chosen) {
   const column =
     chosen && dropped(chosen.at) ? chosen : answers.endsWith("n") && columns.findLast(({ at }) => dropped(at));
   if (!column) {
-    if (!answers.endsWith("y")) return chip("", "the newest record cannot tell");
+    if (!answers.endsWith("y")) return chip("", "the newest inventory cannot tell");
     const start = answers.search(/y+$/);
     const isKnown = answers[start - 1] === "n";
     return chip("fixed", `since ${columns[start].build.id}${isKnown ? "" : " or earlier"}`);
