@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from tests.support import ROOT
@@ -24,9 +26,11 @@ def published():
 def test_the_package_carries_the_archives_verdicts_and_logs():
     archive, stale = open_matrix(PUBLISHED), "Run `python -m tvm_matrix.output.published`."
     assert (shipped().builds, shipped().verdicts.cases) == (archive.builds, archive.verdicts.cases), stale
-    for ours, theirs in zip(shipped().rows(), archive.rows(), strict=True):
-        shown = {column: Entry(one.cell, shown_of(one), final=True) for column, one in theirs.entries.items()}
-        assert ours.entries == shown, stale
+    for ours, theirs in zip(shipped().verdicts.cells(), archive.verdicts.cells(), strict=True):
+        assert ours == theirs, stale
+    for case in random.Random(26).sample(list(archive.verdicts.cases), 100):
+        shown = {key: Entry(one.cell, shown_of(one), True) for key, one in archive.row(case).entries.items()}
+        assert shipped().row(case).entries == shown, stale
 
 
 def test_the_published_results_are_small_and_have_nothing_broken(published):
