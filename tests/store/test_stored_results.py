@@ -8,13 +8,15 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests import made
 from tests.made import written
 from tests.support import ROOT, read_cells, tvm_matrix
 from tvm_matrix.errors import BadInput
 from tvm_matrix.interface.running import load
 from tvm_matrix.judge.cells import judge_record
 from tvm_matrix.model import Observation, Results
-from tvm_matrix.output.report import update_report, write_observations
+from tvm_matrix.output.report import update_report, write_observations, write_report
+from tvm_matrix.results.matrix import matrix_of
 from tvm_matrix.results.opening import open_matrix, read_record
 from tvm_matrix.store.cache import Cache
 from tvm_matrix.store.folder import OBSERVATIONS_FILE
@@ -119,3 +121,33 @@ def test_a_report_is_kept_only_while_its_record_and_its_files_are_unchanged(tmp_
     for changed in (record._replace(observations=crashed), record._replace(expectations=no_outputs)):
         update(record)
         assert update(changed).cells == judge_record(changed).cells != first.cells
+
+
+@pytest.fixture
+def run(tmp_path):
+    write_report(tmp_path / "run", matrix_of(made.record({"a 0.26": "wrong"})))
+    return tmp_path / "run"
+
+
+def test_report_judges_an_edited_verdict_again_and_removes_the_exports_of_the_edit(run):
+    edited = (run / "results.json").read_text().replace('"outcome":"wrong"', '"outcome":"pass"')
+    (run / "results.json").write_text(edited)
+    made.command("export", run)
+    made.command("report", run)
+    assert [cell.outcome for cell in load(run).cells] == ["wrong"]
+    assert (run / "results.earlier.json").read_text() == edited
+    assert not (run / "summary.md").exists()
+    made.command("export", run)
+    made.command("report", run)
+    assert (run / "summary.md").exists()
+
+
+def test_a_results_file_that_does_not_belong_to_the_observations_beside_it_is_refused(run, tmp_path):
+    for text in ((made.bare(tmp_path / "own", {"a 0.26": "pass"}) / "results.json").read_text(), "{"):
+        (run / "results.json").write_text(text)
+        assert "Move it to another folder" in made.command("check", run, "--baseline", run, status=2)
+
+
+def test_builds_stand_oldest_first_whatever_their_order_in_the_file(tmp_path):
+    folder = made.bare(tmp_path / "own", {f"a {name}": "pass" for name in ("0.27", "0.9", "0.10")})
+    assert [build.id for build in load(folder).builds] == ["0.9", "0.10", "0.27"]

@@ -182,11 +182,20 @@ def nearest_release(release: str) -> Build:
     return ([build for build in releases if Version(build.id) <= Version(release)] or releases[:1])[-1]
 
 
+def version_of(build: BuildInfo) -> str | None:
+    """The upstream release, such as 0.26, even where the results give only an id or a version."""
+    found = (
+        re.match(r"v?(\d{1,9}\.\d{1,9})", text or "") for text in (build.release, build.version, build.id)
+    )
+    return next((match[1] for match in found if match), None)
+
+
 def release_order(build: Build | BuildInfo) -> tuple[Version, int, str]:
     """Sorts by release, unknown ones last. Its candidates come before a release, and other builds after."""
+    name = build.release or (version_of(build) if isinstance(build, BuildInfo) else None)
     try:
-        release = Version(build.release or "")
+        release = Version(name or "")
     except InvalidVersion:
         release = Version("1!0")
     candidate = re.fullmatch(r"[\d.]+rc\d+", build.id)
-    return release, -1 if candidate else int(build.id != build.release), build.id
+    return release, -1 if candidate else int(build.id != name), build.id

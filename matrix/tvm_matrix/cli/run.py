@@ -39,11 +39,8 @@ def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results
     """Judge stored observations again, and write results.json and the site. Needs no TVM."""
     from tvm_matrix.output.report import redraw_report
     from tvm_matrix.render.terminal import print_summary
-    from tvm_matrix.results.opening import open_matrix
 
-    matrix = open_matrix(folder)
-    redraw_report(folder, matrix)
-    print_summary(matrix.verdicts)
+    print_summary(redraw_report(folder).verdicts)
     typer.echo(f"Open {folder / 'index.html'}")
 
 

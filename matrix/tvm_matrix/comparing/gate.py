@@ -8,11 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 from packaging.version import Version
 
+from tvm_matrix.catalog.builds import version_of
 from tvm_matrix.comparing import gate_rules
 from tvm_matrix.comparing.changes import Change, Counted, Kind, Pairing
 from tvm_matrix.comparing.comparison import Comparison, Pair
 from tvm_matrix.comparing.reruns import Reruns, rerun_side
-from tvm_matrix.comparing.sides import Side, edited_cases, is_third_party, sides_of, version_of
+from tvm_matrix.comparing.sides import Side, edited_cases, is_third_party, sides_of
 from tvm_matrix.comparing.slowdown_limit import SlowdownLimit, hold_to_limit
 from tvm_matrix.comparing.waivers import Waiver
 from tvm_matrix.errors import EXIT_BROKEN, EXIT_REGRESSION

@@ -1,6 +1,5 @@
 """One build's cells in a matrix, as a side of a comparison."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -106,14 +105,6 @@ def find_side(sides: dict[str, Side], written: str, where: str) -> Side:
 def is_third_party(build: BuildInfo) -> bool:
     known = catalog().get(build.id)
     return build.kind == "third-party" or bool(known and known.kind == "third-party")
-
-
-def version_of(build: BuildInfo) -> str | None:
-    """The upstream release, such as 0.26, even where the results give only an id or a version."""
-    found = (
-        re.match(r"v?(\d{1,9}\.\d{1,9})", text or "") for text in (build.release, build.version, build.id)
-    )
-    return next((match[1] for match in found if match), None)
 
 
 def edited_cases(old: Matrix, new: Matrix) -> set[str]:

@@ -7,9 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, StringConstraints
 
-from tvm_matrix.catalog.builds import canonical_id
+from tvm_matrix.catalog.builds import canonical_id, version_of
 from tvm_matrix.comparing.changes import Change
-from tvm_matrix.comparing.sides import version_of
 from tvm_matrix.model import BUILD_ID_PATTERN, BuildInfo, Frontend, Target
 from tvm_matrix.typed_toml import Table, read_table
 

@@ -53,7 +53,8 @@ def names(argument: str, given: Names) -> list[str]:
 
 def text(argument: str, given: object) -> str:
     if not isinstance(given, str):
-        raise BadInput(f'{argument}: give text, as in "0.20", and not {given!r}. As a number, 0.20 is 0.2.')
+        hint = " As a number, 0.20 is 0.2." if isinstance(given, int | float) else ""
+        raise BadInput(f'{argument}: give text, as in "0.20", and not {given!r}.{hint}')
     return given
 
 

@@ -9,13 +9,14 @@ from tvm_matrix.model import Record
 from tvm_matrix.render.site import site_page
 from tvm_matrix.render.site.parts import PARTS_FOLDER
 from tvm_matrix.results.matrix import Matrix
-from tvm_matrix.results.opening import open_matrix, remember
+from tvm_matrix.results.opening import has_current_verdicts, judged, open_matrix, remember
 from tvm_matrix.results.published import published_digest, with_recorded
 from tvm_matrix.store import archive_files, inventories
 from tvm_matrix.store.folder import (
     OBSERVATIONS_FILE,
     has_archive,
     is_judged_from_observations,
+    load_observations,
     observations_digest,
 )
 from tvm_matrix.store.lines import matrix_lines, write_lines
@@ -55,14 +56,23 @@ def extend_report(path: Path, matrix: Matrix) -> None:
         write_report_files(folder, matrix)
 
 
-def redraw_report(path: Path, matrix: Matrix) -> None:
+def redraw_report(path: Path) -> Matrix:
     """Writes the verdicts and the site of the folder's own observations."""
+    matrix = open_matrix(path)
     with writing_to(path, "report") as folder:
         # Without observations, results.json is all that the folder has, and it stands as it is.
         if matrix.has_observations:
-            folder.adopt([RESULTS_FILE] if is_judged_from_observations(path) else [])
+            ours = folder.digest_of(RESULTS_FILE) if folder.purpose_of(RESULTS_FILE) else None
+            if not ours and has_current_verdicts(path):
+                # The file may have been edited, whatever it says of itself.
+                matrix = judged(load_observations(path))
+            elif is_judged_from_observations(path):
+                folder.adopt([RESULTS_FILE])
             write_verdicts(folder, matrix)
+            if folder.digest_of(RESULTS_FILE) != ours:
+                folder.remove_earlier(["export"])
         write_site(folder, matrix)
+    return matrix
 
 
 def write_report_files(folder: OutputFolder, matrix: Matrix, links: Sequence[tuple[str, str]] = ()) -> None:

@@ -17,7 +17,7 @@ from tvm_matrix.store.folder import (
     load_observations,
 )
 from tvm_matrix.store.loading import Loaded
-from tvm_matrix.store.results_file import read_results, read_start
+from tvm_matrix.store.results_file import RESULTS_FILE, read_results, read_start
 from tvm_matrix.store.verdicts import Verdicts
 
 
@@ -33,17 +33,38 @@ def open_matrix(folder: Path) -> Matrix:
         return Matrix(Verdicts(connection), observations)
     if observations is None:
         matrix = Matrix(read_results(folder, {}))
-    elif (
-        (start := read_start(folder))
-        and start.judge == rules_digest()
-        and is_judged_from_observations(folder)
-    ):
-        digests = load_observations(folder, with_cells=False).expectation_digests
-        matrix = Matrix(read_results(folder, digests), observations)
     else:
-        matrix = judged(load_observations(folder))
+        current = _current_verdicts(folder)
+        matrix = Matrix(current, observations) if current is not None else judged(load_observations(folder))
     _keep(folder, version, matrix)
     return matrix
+
+
+def has_current_verdicts(folder: Path) -> bool:
+    """Whether results.json says that today's rules judged it from the folder's observations."""
+    start = read_start(folder)
+    if start and start.observations is None:
+        raise BadInput(f"{folder / RESULTS_FILE} was not made from the observations beside it.")
+    return start is not None and start.judge == rules_digest() and is_judged_from_observations(folder)
+
+
+def _current_verdicts(folder: Path) -> Verdicts | None:
+    try:
+        if not has_current_verdicts(folder):
+            return None
+    except BadInput as error:
+        raise _with_remedy(error) from None
+    digests = load_observations(folder, with_cells=False).expectation_digests
+    try:
+        return read_results(folder, digests)
+    except BadInput as error:
+        raise _with_remedy(error) from None
+
+
+def _with_remedy(error: BadInput) -> BadInput:
+    return BadInput(
+        f"{str(error).rstrip('.')}. Move it to another folder, and the observations are judged again."
+    )
 
 
 def judged(loaded: Loaded) -> Matrix:

@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 from pydantic import BaseModel, ValidationError
 
+from tvm_matrix.catalog.builds import release_order
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import BuildInfo, CaseInfo, Cell, Results
 from tvm_matrix.store.lines import check_format, damaged
@@ -109,5 +110,6 @@ def _stored(
         writer.add_case(case, expectation_digests.get(name))
     for cell in cells:
         writer.add_cell(cell)
-    header = Header(builds=results.builds, shard=results.shard, pending=results.pending, judge=results.judge)
+    builds = tuple(sorted(results.builds, key=release_order))
+    header = Header(builds=builds, shard=results.shard, pending=results.pending, judge=results.judge)
     return writer.finish(header)
