@@ -110,15 +110,9 @@ def write_verdicts(folder: OutputFolder, matrix: Matrix) -> None:
 
 def write_site(folder: OutputFolder, matrix: Matrix, links: Sequence[tuple[str, str]] = ()) -> None:
     """Writes the page and any files beside it. An earlier site's files go last, since its page needs them."""
-    outdated = {name for name in folder.written_for(EVERY_PURPOSE) if name.startswith(f"{PARTS_FOLDER}/")}
-
-    def write_part(name: str, text: str) -> None:
-        folder.write_text(name, text)
-        outdated.discard(name)
-
     with _without_collection():
-        folder.write_text(PAGE, site_page(matrix, links, write_part))
-    folder.remove(outdated)
+        folder.write_text(PAGE, site_page(matrix, links, folder.write_text))
+    folder.remove_earlier(EVERY_PURPOSE, f"{PARTS_FOLDER}/")
 
 
 @contextmanager

@@ -68,8 +68,7 @@ def _with_remedy(error: BadInput) -> BadInput:
 
 
 def judged(loaded: Loaded) -> Matrix:
-    rows = map(loaded.observations.row, loaded.observations.case_ids())
-    return matrix_from(loaded.builds, filter(None, rows), loaded.shard)
+    return matrix_from(loaded.builds, loaded.observations.rows(), loaded.shard)
 
 
 def remember(folder: Path, matrix: Matrix) -> None:
@@ -81,7 +80,7 @@ def read_record(folder: str | Path) -> Record:
     """All observations of a results folder, a baseline or an archive, in memory."""
     loaded = load_observations(Path(folder))
     record, pending = Record(loaded.builds, {}, {}, {}, shard=loaded.shard), set()
-    for row in filter(None, map(loaded.observations.row, loaded.observations.case_ids())):
+    for row in loaded.observations.rows():
         record.cases[row.case.id] = row.case
         if expectation := row.expectation:
             record.expectations[row.case.id] = expectation

@@ -1,7 +1,7 @@
 """The observations of a matrix in a database, from which logs and tensors are read a row at a time."""
 
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from tvm_matrix.model import CaseInfo, Cell, ColumnKey, Entry, Row
 from tvm_matrix.store.database import Texts, temporary_database
@@ -43,6 +43,9 @@ class Observations:
 
     def case_ids(self) -> list[str]:
         return [case for (case,) in self.connection.execute("SELECT id FROM cases ORDER BY id")]
+
+    def rows(self) -> Iterator[Row]:
+        return filter(None, map(self.row, self.case_ids()))
 
     def expected(self, case: str) -> bytes | None:
         found = self.connection.execute("SELECT expectation FROM cases WHERE id = ?", (case,)).fetchone()

@@ -6,7 +6,6 @@ it is in the way, it gets another name.
 """
 
 import contextlib
-import hashlib
 import itertools
 import logging
 from collections.abc import Collection, Iterable, Iterator
@@ -17,7 +16,7 @@ from typing import BinaryIO, Literal, TypeAlias
 from filelock import FileLock
 
 from tvm_matrix.errors import BadInput, Broken
-from tvm_matrix.files import replacing, write_text
+from tvm_matrix.files import replacing, sha256_of, write_text
 from tvm_matrix.model import Frozen
 
 # It is not hidden, because CI artifacts and `cp DIR/*` leave hidden files behind.
@@ -99,9 +98,9 @@ class OutputFolder:
         for name in list(names):
             self._files.pop(name, None)
 
-    def remove_earlier(self, purposes: Collection[str]) -> None:
+    def remove_earlier(self, purposes: Collection[str], prefix: str = "") -> None:
         """Deletes our files of these purposes, but not those written since the folder was opened."""
-        self.remove(set(self.written_for(purposes)) - self._written)
+        self.remove({name for name in self.written_for(purposes) if name.startswith(prefix)} - self._written)
 
     def remove(self, names: Iterable[str]) -> None:
         """Deletes those of the files that are ours."""
@@ -135,8 +134,7 @@ class OutputFolder:
         file = self.path.resolve() / name
         if PurePosixPath(name).is_absolute() or not file.is_file() or file.resolve() != file:
             return None
-        with file.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+        return sha256_of(file)
 
     def _remove_empty_parents(self, name: str) -> None:
         with contextlib.suppress(OSError):

@@ -1,7 +1,6 @@
 """Works out which files the user's Dockerfile reads, and builds it at a ref."""
 
 import glob
-import hashlib
 import json
 import os
 import re
@@ -25,7 +24,7 @@ from tvm_matrix.environments.containers.engine import (
     error_in,
     failing_as,
 )
-from tvm_matrix.files import digest
+from tvm_matrix.files import digest, sha256_of
 from tvm_matrix.store.cache import Cache
 
 _NAME_IN_CONTEXT = ".tvm-matrix.Dockerfile"
@@ -148,5 +147,4 @@ def _content(path: Path) -> object:
         return os.readlink(path)
     if not path.is_file():
         return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest(), bool(path.stat().st_mode & 0o100)
+    return sha256_of(path), bool(path.stat().st_mode & 0o100)

@@ -37,7 +37,7 @@ _SCRIPTS = (
 
 
 def site_page(
-    matrix: Matrix, links: Sequence[tuple[str, str]], write_file: Callable[[str, str], None]
+    matrix: Matrix, links: Sequence[tuple[str, str]], write_file: Callable[[str, str], object]
 ) -> Iterator[str]:
     """Returns the page in pieces. `links` are the labels and relative addresses of other pages."""
     verdicts, is_split = matrix.verdicts, len(matrix.verdicts) > MAX_CELLS_IN_ONE_FILE

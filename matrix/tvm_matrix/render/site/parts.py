@@ -16,7 +16,7 @@ def packed(data: object) -> str:
     return base64.b64encode(zlib.compress(to_json(data, inf_nan_mode="null"), level=1)).decode()
 
 
-def write_part(write_file: Callable[[str, str], None], name: str, text: str) -> str:
+def write_part(write_file: Callable[[str, str], object], name: str, text: str) -> str:
     """Writes packed data as a script, since a page on disk may load nothing else, and returns its path."""
     # The digest keeps a page from showing another run's data, as a browser's cache might give it.
     path = f"{PARTS_FOLDER}/{name}.{digest(text)}.js"
