@@ -47,13 +47,17 @@ def timed(
 class Drivers:
     """The ways to run one list of cases. Each returns seconds, start-up included."""
 
-    def __init__(self, frontend: Frontend, keyword: str, parts: int, folder: Path) -> None:
+    def __init__(
+        self, frontend: Frontend, keyword: str, parts: int, folder: Path, suite: str = "conformance"
+    ) -> None:
         build = BUILDS[frontend]
-        tasks = plan(select_cases(["conformance"], keyword), [build], [frontend], ["cpu"])
+        tasks = plan(
+            select_cases([suite], keyword, to_make=Shard(1, parts).holds_case), [build], [frontend], ["cpu"]
+        )
         self.cases = [task.case for task in tasks if Shard(1, parts).holds_case(task.key.case)]
         self._folder = folder
         self._run = (
-            *("run", "--suite=conformance", "-k", keyword, f"--shard=1/{parts}", f"--tvm={build}"),
+            *("run", f"--suite={suite}", "-k", keyword, f"--shard=1/{parts}", f"--tvm={build}"),
             *(f"--frontend={frontend}", "--target=cpu", "--backend=local", "--no-cache", f"--out={folder}"),
         )
         installed = LocalBackend().provision(catalog()[build], None, print)

@@ -63,13 +63,13 @@ def telling_cell(change: Change) -> Cell:
     old, new = change.cells
     if change.kind == "build-fault":
         return new if new.caveat else old
-    if change.kind == "added":
+    if change.kind in ("added", "behaviour"):
         return new if new.outcome == "wrong" else old
     return old if change.kind in ("fixed", "supported", "compiles") else new
 
 
 def shows_both(change: Change) -> bool:
-    return change.kind in ("worse", "different", "message-better", "message-worse", "flaky")
+    return change.kind in ("worse", "different", "behaviour", "message-better", "message-worse", "flaky")
 
 
 def causes_of(changes: Iterable[Change], cases: Mapping[str, CaseInfo]) -> list[Cause]:

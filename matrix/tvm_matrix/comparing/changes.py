@@ -28,6 +28,7 @@ Kind: TypeAlias = Literal[
     "message-worse",
     "removed",
     "added",  # the older side lacked what the case uses
+    "behaviour",  # the values changed where ONNX does not settle them
     "different",  # fails on both sides, in different ways
     "build-fault",
     "flaky",
@@ -39,9 +40,10 @@ Kind: TypeAlias = Literal[
 Confirmation: TypeAlias = Literal["confirmed", "unconfirmed"]
 
 # The kinds that claim something about TVM.
-CLAIMS: frozenset[Kind] = frozenset(
-    {"regression", "worse", "fixed", "supported", "compiles", "message-better", "message-worse", "different"}
-)
+CLAIMS: frozenset[Kind] = frozenset({
+    "regression", "worse", "fixed", "supported", "compiles", "message-better", "message-worse", "different",
+    "behaviour",
+})  # fmt: skip
 NOT_COMPARED: frozenset[Kind] = frozenset({"new-case", "changed-case", "unmeasured"})
 # How much harm a failure does before anyone notices it.
 HARM: dict[Outcome, int] = {"wrong": 4, "crash": 3, "timeout": 2, "error": 1, "unsupported": 0}
@@ -129,7 +131,9 @@ def classify(old: Outcome, new: Outcome) -> Kind:
 def classify_cells(case: CaseInfo, old: Cell, new: Cell) -> Kind:
     """Classifies two cells by their outcomes, and corrects that by what the outcomes do not show."""
     kind = classify(old.outcome, new.outcome)
-    if old.outcome == new.outcome and old.grade == new.grade:
+    if old.is_unspecified or new.is_unspecified:
+        kind = _with_unspecified_values(old, new)
+    elif old.outcome == new.outcome and old.grade == new.grade:
         return kind
     if (kind != "same" or old.outcome != new.outcome) and not _comparable(case, old, new):
         return "unmeasured"
@@ -143,6 +147,18 @@ def classify_cells(case: CaseInfo, old: Cell, new: Cell) -> Kind:
     if kind in CLAIMS and (old.caveat or new.caveat):
         return "build-fault"
     return kind
+
+
+def _with_unspecified_values(old: Cell, new: Cell) -> Kind:
+    """Values that ONNX does not settle are no failure, and no pass either, so they never show a fix."""
+    kind = classify(as_if_settled(old.brief), as_if_settled(new.brief))
+    if kind not in ("same", "fixed", "supported"):
+        return kind
+    return "same" if old.mismatch == new.mismatch else "behaviour"
+
+
+def as_if_settled(cell: Brief) -> Outcome:
+    return "pass" if cell.unspecified else cell.outcome
 
 
 def _got_further(case: CaseInfo, old: Cell, new: Cell) -> bool:

@@ -38,7 +38,8 @@ class Pair(NamedTuple):
     def kind(self) -> Kind:
         """What the two cells come to. Both must be there."""
         assert self.old and self.new
-        if (self.old.outcome, self.old.grade) == (self.new.outcome, self.new.grade):
+        alike = (self.old.outcome, self.old.grade) == (self.new.outcome, self.new.grade)
+        if alike and not (self.old.unspecified or self.new.unspecified):
             return classify(self.old.outcome, self.new.outcome)
         return classify_cells(self.case, *self.change("same").cells)
 

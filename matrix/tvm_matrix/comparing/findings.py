@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from tvm_matrix.comparing.causes import Cause, causes_of, is_rounding
-from tvm_matrix.comparing.changes import NOT_COMPARED, Change, Kind
+from tvm_matrix.comparing.changes import NOT_COMPARED, Change, Kind, as_if_settled
 from tvm_matrix.comparing.comparison import Comparison
 from tvm_matrix.comparing.speed import Speeds, compare_speeds
 from tvm_matrix.model import CaseInfo
@@ -32,7 +32,8 @@ class Findings(NamedTuple):
     @property
     def newly_wrong(self) -> list[Cause]:
         """These give a wrong result now. They are no regressions, because they did not pass before either."""
-        return [cause for cause in self.of("worse", "added") if cause.example.cells[1].outcome == "wrong"]
+        causes = self.of("worse", "added")
+        return [cause for cause in causes if as_if_settled(cause.example.cells[1].brief) == "wrong"]
 
     @property
     def newly_fatal(self) -> list[Cause]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tvm_matrix.comparing.changes import Counted, Kind, classify, within_reach
+from tvm_matrix.comparing.changes import Counted, Kind, as_if_settled, classify, within_reach
 from tvm_matrix.comparing.comparison import Pair
 from tvm_matrix.model import FAILURES, Brief, CaseInfo
 
@@ -25,11 +25,12 @@ def is_measured(cell: Brief) -> bool:
 
 def fails_the_gate(case: CaseInfo, old: Brief, new: Brief) -> bool:
     """Whether what worked no longer does, or a failure has become a silent wrong result or a crash."""
-    if old.outcome == new.outcome or not (is_measured(new) and within_reach(case, old, new)):
+    before, now = as_if_settled(old), as_if_settled(new)
+    if before == now or not (is_measured(new) and within_reach(case, old, new)):
         return False
-    if old.outcome in FAILURES:
-        return new.outcome in ("wrong", "crash")
-    return classify(old.outcome, new.outcome) in ("regression", "removed")
+    if before in FAILURES:
+        return now in ("wrong", "crash")
+    return classify(before, now) in ("regression", "removed")
 
 
 def kind_of(pair: Pair, edited: bool) -> Kind:

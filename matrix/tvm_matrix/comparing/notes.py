@@ -30,6 +30,10 @@ SECTIONS: dict[Kind, tuple[str, str]] = {
     "message-worse": ("Messages that got worse", "Graded from 0, nothing usable, to 4."),
     "removed": ("Features removed", "The newer side lacks what these cases use."),
     "added": ("Features added", "The older side lacked what these cases use."),
+    "behaviour": (
+        "Changed behaviour",
+        "The values changed where ONNX does not settle them, as mostly on NaN. Neither side is wrong.",
+    ),
     "different": ("Still failing, in another way", "Neither a regression nor a fix."),
     "waived": ("Waived regressions", "These do not fail the gate."),
     "flaky": ("Flaky", "These vary from run to run, so the difference shows nothing."),
@@ -171,6 +175,7 @@ def _verdict(sections: Sequence[Section], compared: int) -> str:
     others = {
         "worse": "got worse",
         "removed": "no longer run",
+        "behaviour": "changed behaviour",
         "fixed": "fixed",
         "supported": "newly supported",
         "waived": "waived",

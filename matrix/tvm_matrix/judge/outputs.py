@@ -35,6 +35,12 @@ def decide_outputs(case: CaseInfo, expectation: Expectation, observation: Observ
     found = [_placed(case, mismatch, number) for number, one in compared for mismatch in one.mismatches]
     if found:
         mismatch = min(found, key=lambda mismatch: mismatch.aspect == "rounding")
+        if expectation.unspecified and all(one.aspect in ("values", "rounding") for one in found):
+            summary = mismatch.summary.replace(mismatch.aspect, "values", 1)
+            mismatch = mismatch.model_copy(update={"aspect": "unspecified", "summary": summary})
+            return Decision(
+                "wrong", f"Unlike the oracles in the {summary}. {expectation.unspecified}", mismatch
+            )
         lead = "Outside the tolerance by" if mismatch.aspect == "rounding" else "Wrong"
         return Decision("wrong", f"{lead} {mismatch.summary}", mismatch)
     if compared and max(one.defined for _, one in compared) < _ENOUGH_DEFINED:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from tvm_matrix.model.grid_points import GridPoint
 from tvm_matrix.model.programs import KIND_TRAITS, KindTraits, Program, ProgramKind, UnmadeProgram
 from tvm_matrix.model.saved_files import SavedFile
 from tvm_matrix.model.suites import SuiteTraits, traits_of_suite
@@ -83,6 +84,11 @@ class CaseInfo(Frozen):
         return self.id[: found.end("family")] if found and found.groupdict().get("expansion") else None
 
     @property
+    def grid_point(self) -> GridPoint | None:
+        """Says what a case of a grid varies. Any other case has None."""
+        return GridPoint.of(self.id) if self.suite_traits.is_grid else None
+
+    @property
     def onnx_operators(self) -> tuple[str, ...]:
         """The operators that this case puts through TVM's ONNX importer, and so may speak for.
 
@@ -141,6 +147,8 @@ class Expectation(Frozen):
     others: tuple[Reading, ...] = ()
     # The program computes something undefined that TVM may refuse, such as an integer division by zero.
     may_refuse: bool = False
+    # Why ONNX does not settle the values. Other values are then marked, and counted apart from wrong ones.
+    unspecified: str | None = None
 
     @property
     def draws(self) -> tuple[Draw, ...]:

@@ -16,6 +16,8 @@ from tvm_matrix.model.targets import HOST_TARGET, TARGETS, Target
 from tvm_matrix.model.words import FRONTENDS, Frontend, Frozen
 
 ProgramKind: TypeAlias = Literal["onnx", "python", "torch", "script", "saved"]
+# One of the ONNX importer's own options, away from its default.
+ImporterOption: TypeAlias = Literal["keep-params", "given-shapes", "raw-names"]
 _NAMES_A_GPU = re.compile("cuda|gpu|nvidia|nvptx", re.IGNORECASE)
 
 
@@ -102,6 +104,7 @@ class _Model(_Program):
 
 class OnnxProgram(_Model):
     kind: Literal["onnx"]
+    importer_option: ImporterOption | None = None
 
     @property
     def frontends(self) -> tuple[Frontend, ...]:

@@ -27,6 +27,10 @@ class SuiteTraits(NamedTuple):
     shares_child: tuple[ProgramKind, ...] = ()
     # A case of one operator is a test of that operator.
     tests_operators: bool = False
+    # Its ids are those of `GridPoint`, and each case's tags are the words for its features.
+    is_grid: bool = False
+    # It is the part of that suite that the module's `listed_as_quick` gives. Its cases keep their ids.
+    quick_part_of: str | None = None
 
 
 SUITES: dict[str, SuiteTraits] = {
@@ -45,6 +49,14 @@ SUITES: dict[str, SuiteTraits] = {
         shares_child=("onnx",),
         tests_operators=True,
     ),
+    "sweep": SuiteTraits(
+        made_by="tvm_matrix.suites.sweep",
+        opt_in=True,
+        shares_child=("onnx",),
+        tests_operators=True,
+        is_grid=True,
+    ),
+    "sweep-quick": SuiteTraits(made_by="tvm_matrix.suites.sweep", opt_in=True, quick_part_of="sweep"),
     "saved": SuiteTraits(made_by="tvm_matrix.suites.saved", opt_in=True),
 }
 

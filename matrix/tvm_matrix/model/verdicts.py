@@ -33,7 +33,8 @@ class Mismatch(Frozen):
     actual: str
     aspect: str = Field(
         default_factory=older_files.aspect_of_mismatch,
-        description="rounding, values, shape, dtype, structure, or count for a missing or extra output.",
+        description="rounding, values, shape, dtype, structure, count for a missing or extra output, or "
+        "unspecified for values that ONNX does not settle.",
     )
     largest_error: float | None = Field(None, description="Null where it is not a finite number.")
     draw: int = Field(0, description="Which draw of the inputs showed it, counted from 0.")
@@ -73,6 +74,11 @@ class Cell(Frozen):
         return self.reason is not None and self.reason.code == code
 
     @property
+    def is_unspecified(self) -> bool:
+        """Whether it differs from the oracles only where ONNX does not settle the values."""
+        return self.mismatch is not None and self.mismatch.aspect == "unspecified"
+
+    @property
     def lane(self) -> Lane:
         return Lane(self.frontend, self.target)
 
@@ -90,6 +96,7 @@ class Cell(Frozen):
             symptom=bool(self.symptom),
             old_package=self.has_reason("old-package"),
             ran=self.stage in ("run", "compare"),
+            unspecified=self.is_unspecified,
         )
 
 
@@ -107,6 +114,8 @@ class Brief(NamedTuple):
     old_package: bool
     # It got as far as running the compiled program.
     ran: bool
+    # It differs from the oracles only where ONNX does not settle the values.
+    unspecified: bool = False
 
 
 class Results(Frozen):

@@ -6,11 +6,13 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import onnx
 
+from tvm_matrix.judge.exact_operators import EXACT_OPERATORS
 from tvm_matrix.judge.numeric import errors, is_float, magnitudes
 from tvm_matrix.onnx_tools.disagreements import POOLS, Disagreement, disagreement_on, is_disputed
 from tvm_matrix.onnx_tools.graphs import operators_within
 from tvm_matrix.onnx_tools.onnx_models import fixed_shape
 from tvm_matrix.onnx_tools.runtimes import OracleRefused
+from tvm_matrix.onnx_tools.silences import by_onnxruntime_nearby, silence_on
 from tvm_matrix.onnx_tools.steps import Results, Step
 
 Voice: TypeAlias = Literal["onnxruntime", "reference", "inference"]
@@ -36,10 +38,22 @@ class Hearing:
     corrections: dict[str, None] = field(default_factory=dict)
     unsettled: dict[str, None] = field(default_factory=dict)
     dissenters: set[Voice] = field(default_factory=set)
+    # A strict hearing also keeps a sentence on each step whose values neither ONNX nor two oracles settle.
+    strict: bool = False
+    silences: dict[str, None] = field(default_factory=dict)
 
     def results_of(self, step: Step, doubtful: bool) -> Results:
         """`doubtful` says that some results are undefined, so that a difference there would mean nothing."""
         row = disagreement_on(step)
+        results = self._heard(step, row, doubtful)
+        if self.strict:
+            silence = silence_on(step, results)
+            if not (silence or doubtful or (row and row.right) or _is_confirmed(step, row, results)):
+                silence = f"No two oracles agree on {step.node.op_type} here."
+            self.silences |= {silence: None} if silence else {}
+        return results
+
+    def _heard(self, step: Step, row: Disagreement | None, doubtful: bool) -> Results:
         if row and row.right:
             return self._settled(step, row)
         try:
@@ -96,6 +110,21 @@ def agree(first: Any, second: Any) -> bool:
     rtol, atol = (1e-4, 1e-5) if first.itemsize > 2 else (1e-2, 1e-2)
     sizes = magnitudes(first)
     return bool(np.all(errors(first, second) <= rtol * sizes + atol * sizes.max(initial=0)))
+
+
+def _is_confirmed(step: Step, row: Disagreement | None, results: Results) -> bool:
+    """Whether two oracles agree on the step, or the only one that has it is also its definition."""
+    if not step.operator or not all(isinstance(one, np.ndarray) for one in (*step.values.values(), *results)):
+        # onnxruntime defines the operators of its own domain, and a sequence only holds tensors.
+        return True
+    first = step.by_onnxruntime() or by_onnxruntime_nearby(step)
+    second = row.other(step) if row and row.other else step.by_reference()
+    if first is None or second is None:
+        # The text of an exact operator leaves no choice, so one oracle is enough.
+        return step.operator in EXACT_OPERATORS
+    return agree(
+        second, [np.asarray(one).astype(like.dtype) for one, like in zip(first, second, strict=True)]
+    )
 
 
 def _second_opinions(step: Step, row: Disagreement | None, results: Results) -> dict[Voice, Results]:

@@ -39,11 +39,12 @@ class Answer(NamedTuple):
     at_run: bool = False
     # The outputs are random or undefined, which is no fault of the model or of the oracle.
     is_open: bool = False
-    # These four are as in an `Expectation`.
+    # These five are as in an `Expectation`.
     undefined: tuple[UndefinedPlaces, ...] = ()
     others: tuple[Reading, ...] = ()
     may_refuse: bool = False
     doubtful_inputs: bool = False
+    unspecified: str | None = None
     # What a reader of the verdict should know of how it was reached.
     notes: tuple[str, ...] = ()
     # The outputs came with the model, as those of a conformance test do.
@@ -68,9 +69,9 @@ class Answer(NamedTuple):
 AnsweredDraw: TypeAlias = tuple[Specimen, Answer]
 
 
-def ask(helper: Isolated, specimen: Specimen, second_opinions: bool = True) -> Answer:
+def ask(helper: Isolated, specimen: Specimen, second_opinions: bool = True, strict: bool = False) -> Answer:
     try:
-        answer: Answer = helper.call(f"{__name__}:consult", specimen, second_opinions)
+        answer: Answer = helper.call(f"{__name__}:consult", specimen, second_opinions, strict)
     except OracleExhausted as error:
         return Answer("unknown", reason=f"onnxruntime ran out of time or memory ({error}).", at_run=True)
     except OracleDied as error:
@@ -84,8 +85,12 @@ def ask_types(helper: Isolated, model: onnx.ModelProto) -> dict[str, onnx.ValueI
     return {value.name: value for value in (*model.graph.output, *values, *model.graph.input)}
 
 
-def consult(specimen: Specimen, second_opinions: bool = True) -> Answer:
-    """Without `second_opinions` the outputs are the same, and the readings of other oracles are left out."""
+def consult(specimen: Specimen, second_opinions: bool = True, strict: bool = False) -> Answer:
+    """Without `second_opinions` the outputs are the same, and the readings of other oracles are left out.
+
+    A `strict` answer also says whether the values are unspecified. Generated cases need that, because they
+    go where ONNX is silent on purpose.
+    """
     # These imports are late, because the host does without onnxruntime.
     from tvm_matrix.onnx_tools.review import review
     from tvm_matrix.onnx_tools.validity import checker_complaint
@@ -96,7 +101,7 @@ def consult(specimen: Specimen, second_opinions: bool = True) -> Answer:
         if answer.status != "valid":
             return answer
         return Answer("unknown", reason=f"The outputs of {', '.join(drawn)} are random.", is_open=True)
-    found = review(specimen, second_opinions)
+    found = review(specimen, second_opinions, strict)
     if found.overrules and not checker_complaint(specimen.model):
         if found.reading is None:
             reason = f"{' '.join(found.notes)} No oracle can compute the rest."
@@ -107,14 +112,20 @@ def consult(specimen: Specimen, second_opinions: bool = True) -> Answer:
         if answer.status != "valid":
             return answer
         if found.reading is None:
-            return answer if answer.outputs else answer._replace(status="unknown")
+            return answer._replace(
+                status="valid" if answer.outputs else "unknown", unspecified=found.unspecified
+            )
     # onnxruntime returns only the bits of a type that numpy lacks.
     same_types = answer.outputs and _dtypes(answer.outputs) == _dtypes(found.reading.outputs)
     outputs = answer.outputs if same_types else found.reading.outputs
     lacking = [f"Judged by onnx's reference evaluator where needed, because {answer.reason}"]
     notes = (*lacking, *found.notes) if answer.reason else found.notes
     return answer._replace(
-        outputs=outputs, undefined=found.reading.undefined, others=found.others, notes=notes
+        outputs=outputs,
+        undefined=found.reading.undefined,
+        others=found.others,
+        notes=notes,
+        unspecified=found.unspecified,
     )
 
 
@@ -160,6 +171,7 @@ def answered(case: Case, answers: Sequence[Answer], noise: Sequence[tuple[Noise,
         "no_oracle": first.reason if unknown else None,
         "doubtful_inputs": (unknown and first.at_run) or any(one.doubtful_inputs for one in answers),
         "may_refuse": any(one.may_refuse for one in answers),
+        "unspecified": first.unspecified,
     }
     note = " ".join(dict.fromkeys(note for one in answers for note in one.notes))
     return case.expecting(**dict(expectation) | doubts).with_info(note=note or None)

@@ -27,10 +27,12 @@ class Review(NamedTuple):
     overrules: bool
     may_refuse: bool
     derailed: bool
+    # After a strict review, this says why the values are not settled, if they are not.
+    unspecified: str | None
 
 
-def review(specimen: Specimen, second_opinions: bool) -> Review:
-    hearing = Hearing("onnxruntime" if second_opinions else None)
+def review(specimen: Specimen, second_opinions: bool, strict: bool) -> Review:
+    hearing = Hearing("onnxruntime" if second_opinions else None, strict=strict)
     walk, outputs = _walked(specimen, hearing)
     notes = [*hearing.corrections]
     open_ended = outputs is None or any(known.shapeless or known.mask is not None for known in outputs)
@@ -47,7 +49,8 @@ def review(specimen: Specimen, second_opinions: bool) -> Review:
     if others:
         notes += hearing.unsettled
     reading = _reading(outputs) if outputs else None
-    return Review(reading, tuple(others), tuple(notes), overrules, walk.may_refuse, walk.derailed)
+    silence = next(iter(hearing.silences), "Only onnxruntime can run it." if strict and not reading else None)
+    return Review(reading, tuple(others), tuple(notes), overrules, walk.may_refuse, walk.derailed, silence)
 
 
 def _walked(specimen: Specimen, hearing: Hearing) -> tuple[Walk, list[Known] | None]:

@@ -33,6 +33,8 @@ _BEYOND_ONNXRUNTIME = re.compile(
 )
 # onnxruntime lags behind onnx's IR version, whose steps since this one only added data types.
 _KNOWN_IR_VERSION = 10
+# Some kernels warn through the process's own logger, whatever a session's options say.
+onnxruntime.set_default_logger_severity(4)
 
 
 class OracleRefused(BadInput):

@@ -75,6 +75,10 @@ class Step:
 
     def by_onnxruntime(self) -> Results | None:
         """Returns None if onnxruntime lacks the kernel or a type. Any other refusal is raised."""
+        return self._onnxruntime_results
+
+    @cached_property
+    def _onnxruntime_results(self) -> Results | None:
         model, feed = self._alone()
         dtypes = [_dtype_of(inferred) for inferred in self.inferred]
         # Its Python interface takes no type that numpy lacks, and returns only the bits of such a type.
@@ -101,8 +105,13 @@ class Step:
 
     def by_reference(self) -> Results | None:
         """Returns None if the reference evaluator raises, as it does for much that it lacks."""
+        return self._reference_results
+
+    @cached_property
+    def _reference_results(self) -> Results | None:
         model, feed = self._alone()
-        model.graph.input.extend(onnx.ValueInfoProto(name=name) for name in feed)
+        # An operator that ONNX defines by a function may need the types of its operands.
+        model.graph.input.extend(_declared(name, value) for name, value in feed.items())
         try:
             return self._with_inferred_dtypes(runtimes.run_reference(model, feed))
         except BadInput:

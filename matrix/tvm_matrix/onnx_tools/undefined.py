@@ -154,7 +154,7 @@ def _is_on_integers(step: Step) -> bool:
 
 def _orders_nan(step: Step) -> bool:
     ordered = step.operand(1 if step.operator == "NonMaxSuppression" else 0)
-    return is_float(ordered) and bool(np.isnan(ordered.astype(float)).any())
+    return is_float(ordered) and bool(np.isnan(ordered.astype(complex)).any())
 
 
 def _reduces_nothing(step: Step) -> bool:

@@ -95,6 +95,7 @@ def _carry_out(job: Job, stages: Stages, built: Observation) -> Observation:
         return {"ending": "compiled", "detail": installation["gpu_unusable"] or "", **built}
     stages.enter("run")
     draws = [inputs, *map(arrays.decode_inputs, program["further_inputs"])]
+    draws = [{**draw, **(loaded.weights or {})} for draw in draws]
     runs = [functools.partial(frontend.run, compiled, draw, place.make_device()) for draw in draws]
     return _finish(job, loaded, runs, stages, built)
 

@@ -50,7 +50,7 @@ class Program(TypedDict):
     remedies: list[str]
 
 
-class OnnxProgram(Program):
+class ModelProgram(Program):
     model: str
     opsets: dict[str, int]
     tuning: Tuning | None
@@ -58,7 +58,11 @@ class OnnxProgram(Program):
     least_opset: int | None
 
 
-class SavedProgram(OnnxProgram):
+class OnnxProgram(ModelProgram):
+    importer_option: str | None
+
+
+class SavedProgram(ModelProgram):
     saved: SavedContent
 
 

@@ -84,7 +84,7 @@ def _ready_to_run(
         compiled = compile_module(remedies.before_compiling(job, loaded.module, stages), target)
     place.finish_compiling(frontend.library(compiled), target)
     # Binding counts as compiling, because LLVM makes machine code only when a function is first asked for.
-    return pipelines, frontend.bind(compiled, inputs, place.make_device())
+    return pipelines, frontend.bind(compiled, {**inputs, **(loaded.weights or {})}, place.make_device())
 
 
 def _warm_up_and_time(

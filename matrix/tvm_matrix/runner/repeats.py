@@ -30,6 +30,6 @@ def _may_be_chance(case: Case, seen: Observation) -> bool:
         return True
     decision = decide_case(case, seen)
     # A shape or a dtype comes from the compiler, or from memory that is always filled alike.
-    of_values = decision.mismatch is None or decision.mismatch.aspect == "values"
+    of_values = decision.mismatch is None or decision.mismatch.aspect in ("values", "unspecified")
     quick = sum(seen.seconds.values()) < _QUICK_SECONDS
     return decision.outcome == "wrong" and of_values and quick and not case.info.invalid

@@ -25,8 +25,12 @@ _SCHEMA = f"""
 _INDEX = 'CREATE INDEX by_column ON cells ("column", "case", brief)'
 _SELECT = 'SELECT "case", "column", text, seconds FROM cells'
 _OWN_FIELDS = {"case", "seconds"}
-# A brief is stored as its place in this list.
-_BRIEFS = [Brief._make(one) for one in product(OUTCOMES, (None, 0, 1, 2, 3, 4), *[(False, True)] * 5)]
+# A brief is stored as its place in this list. A new field varies slowest, so that stored places stay true.
+_BRIEFS = [
+    Brief._make((*one, unspecified))
+    for unspecified in (False, True)
+    for one in product(OUTCOMES, (None, 0, 1, 2, 3, 4), *[(False, True)] * 5)
+]
 _BRIEF_CODES = {brief: code for code, brief in enumerate(_BRIEFS)}
 
 # A cell without its case and its seconds, which many cases may share, and then those seconds.

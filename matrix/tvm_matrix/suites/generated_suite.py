@@ -4,6 +4,8 @@ That module has two functions, which run in the oracle's helper process and whos
 
 - `listed(edition)` gives an `unmade` case for each id, cheaply. A suite without editions is passed None.
 - `make(case_id)` returns the whole case.
+
+If the module also has `make_unjudged(case_id, why)`, a crash of the oracle costs one case and not the run.
 """
 
 import contextlib
@@ -13,7 +15,7 @@ from typing import NamedTuple
 
 from tvm_matrix.errors import MatrixError
 from tvm_matrix.model import SUITES, TARGETS, Case, CaseInfo, Expectation, Target, UnmadeProgram
-from tvm_matrix.onnx_tools.isolated import Isolated
+from tvm_matrix.onnx_tools.isolated import Isolated, OracleDied
 from tvm_matrix.suites.case_cache import cached, remember
 
 # Each call to the helper has a time limit, and an interruption loses only the call that is under way.
@@ -55,7 +57,8 @@ class GeneratedSuite(NamedTuple):
         return cases
 
     def _listed(self, helper: Isolated, edition: str | None) -> list[Case]:
-        call = f"{SUITES[self.name].made_by}:listed", edition
+        traits = SUITES[self.name]
+        call = f"{traits.made_by}:{'listed_as_quick' if traits.quick_part_of else 'listed'}", edition
         return cached(call) or remember(call, helper.call(*call))
 
     def _made(self, helper: Isolated, ids: Iterable[str]) -> dict[str, Case]:
@@ -64,11 +67,29 @@ class GeneratedSuite(NamedTuple):
         missing = [name for name, cases in found.items() if not cases]
         for start in range(0, len(missing), _MADE_AT_ONCE):
             batch = missing[start : start + _MADE_AT_ONCE]
-            for name, case in zip(batch, helper.call(f"{__name__}:make_each", module, batch), strict=True):
-                selector = case.info.selector or ("--suite", self.name, "-k", name)
+            for name, case in zip(batch, _make_all(helper, module, batch), strict=True):
+                selector = case.info.selector or ("--suite", case.info.suite, "-k", name)
                 found[name] = remember((module, name), [case.with_info(selector=selector)])
         return {name: case for name, (case,) in found.items()}
 
 
+def _make_all(helper: Isolated, module: str | None, ids: Sequence[str]) -> list[Case]:
+    """If the oracle dies, the halves are made apart, until the one case that kills it is found."""
+    try:
+        return list(helper.call(f"{__name__}:make_each", module, ids))
+    except OracleDied as error:
+        if len(ids) == 1:
+            return [helper.call(f"{__name__}:make_unjudged", module, ids[0], error)]
+    middle = len(ids) // 2
+    return _make_all(helper, module, ids[:middle]) + _make_all(helper, module, ids[middle:])
+
+
 def make_each(module: str, ids: Sequence[str]) -> list[Case]:
     return list(map(importlib.import_module(module).make, ids))
+
+
+def make_unjudged(module: str, case_id: str, error: OracleDied) -> Case:
+    maker: Callable[[str, str], Case] | None = getattr(importlib.import_module(module), "make_unjudged", None)
+    if maker is None:
+        raise OracleDied(f"{case_id}: {error}")
+    return maker(case_id, f"When it was made, {error}.")

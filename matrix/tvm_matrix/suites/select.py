@@ -34,7 +34,8 @@ def select_cases(
     with Isolated() as helper:
         chosen = (suite for suite in available if suite.name in wanted | inner)
         cases = [case for suite in chosen for case in suite.matching(helper, needle, to_make)]
-    matching = [case for case in cases if needle in case.info.id.casefold()]
+    # A suite and its quick part have cases in common.
+    matching = list({case.info.id: case for case in cases if needle in case.info.id.casefold()}.values())
     if not matching:
         names = sorted(
             {case.info.id if "/" in keyword else case.info.id.rpartition("/")[2] for case in cases}

@@ -11,6 +11,8 @@ class Loaded(NamedTuple):
     # The frontend's `compile_module` takes this.
     module: Any = None
     output_count: int | None = None
+    # The importer kept these as parameters, so each run takes them after the inputs.
+    weights: dict[str, Any] | None = None
     # A program that compiles and runs itself has this instead. It takes the target and the device.
     run: Callable[[Any, Any], Any] | None = None
     # A program that does everything itself has only this, which starts it.

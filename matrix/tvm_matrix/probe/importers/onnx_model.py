@@ -9,19 +9,23 @@ from typing import Any, cast
 import onnx
 
 from .. import remedies, weights
-from ..protocol import Job, OnnxProgram
+from ..protocol import Job, ModelProgram
 from ..stages import OldPackage, Stages
 from .loaded import Loaded
+from .onnx_options import import_with
 
 
 def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
-    model = _parse_model(cast(OnnxProgram, job["program"]))
+    model = _parse_model(cast(ModelProgram, job["program"]))
     output_count = len(model.graph.output)
     stages.enter("import")
+    option = job["program"].get("importer_option")
+    if option:
+        return import_with(str(option), job, model, inputs)._replace(output_count=output_count)
     return Loaded(remedies.import_onnx(job, model, inputs, stages), output_count)
 
 
-def _parse_model(program: OnnxProgram) -> Any:
+def _parse_model(program: ModelProgram) -> Any:
     # Read from the request, because an old onnx may misread a newer model.
     opset, newest = program["opsets"].get("", 0), onnx.defs.onnx_opset_version()
     if (program["least_opset"] or opset) > newest:

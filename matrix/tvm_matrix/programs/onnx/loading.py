@@ -45,10 +45,13 @@ def load(item: Brought, oracle: Isolated) -> list[Subject]:
         notes.append(f"The program is invalid, so TVM passes by refusing it. {answer.reason}")
     elif answer.status == "unknown":
         notes.append(f"There is no oracle, so no cell can be pass or wrong. {answer.reason}")
-    loose = _loose_tolerance(model)
-    if loose and None in (flags.rtol, flags.atol):
-        notes.append(f"The model computes in 16-bit floats, so --rtol and --atol default to {loose:g}.")
-    limits = {"rtol": loose, "atol": loose, "allow_noise": not flags.tolerances} if loose else {}
+    limits = loose_tolerances(model)
+    if limits and None in (flags.rtol, flags.atol):
+        notes.append(
+            f"The model computes in 16-bit floats, so --rtol and --atol default to {limits['rtol']:g}."
+        )
+    if flags.tolerances:
+        limits.pop("allow_noise", None)
     # A second for each node and MiB: a real model needs longer than a case, and must not look like a hang.
     if (seconds := specimen.size + (size_of(model) >> 20)) > DEFAULT_SECONDS:
         limits["timeout"] = seconds
@@ -96,8 +99,11 @@ def case_like(helper: Isolated, subject: Subject, *draws: AnsweredDraw) -> Case:
     return with_least_opset(case, subject.case.program.least_opset)
 
 
-def _loose_tolerance(model: onnx.ModelProto) -> float | None:
+def loose_tolerances(model: onnx.ModelProto) -> dict[str, float]:
+    """Returns the fields of case.toml for a model that computes in a short float, or else nothing."""
     graph = model.graph
     types = {value.type.tensor_type.elem_type for value in (*graph.input, *graph.output)}
-    types.update(item.i for node in all_nodes(graph) for item in node.attribute if item.name == "to")
-    return next((tolerance for code, tolerance in _LOOSE_TOLERANCES.items() if code in types), None)
+    attributes = (item for node in all_nodes(graph) for item in node.attribute)
+    types.update(item.i for item in attributes if item.name in ("to", "stash_type"))
+    loose = next((tolerance for code, tolerance in _LOOSE_TOLERANCES.items() if code in types), None)
+    return {"rtol": loose, "atol": loose, "allow_noise": True} if loose else {}

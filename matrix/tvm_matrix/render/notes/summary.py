@@ -66,6 +66,8 @@ def _losses(findings: Findings, room: int) -> Iterator[Chapter]:
     regressions += _list("Failed before too, but now crash or hang: ", findings.newly_fatal)
     yield Chapter("Regressions", "bad", regressions)
     yield Chapter("New silent wrong results", "bad", _each_cause(findings, findings.newly_wrong, room))
+    unsettled = _list("Other values where ONNX does not settle them, as on NaN: ", findings.of("behaviour"))
+    yield Chapter("Changed behaviour", "plain", unsettled)
     yield Chapter("Slower", "bad", _slowdowns(findings, min(room, 4)))
     yield Chapter("Requirements", "plain", _requirements(findings))
     yield _move(findings)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from tvm_matrix.model import FAILURES, VERDICTS, BuildInfo
 from tvm_matrix.render.site.table import Look, Table
-from tvm_matrix.render.site.words import CAVEAT, FLAKY, NEEDED
+from tvm_matrix.render.site.words import CAVEAT, FLAKY, NEEDED, UNSPECIFIED
 
 _TELLING = VERDICTS | {"compiled"}
 _RELEASE = re.compile(r"(\d{1,6})\.(\d{1,6})")
@@ -39,7 +39,7 @@ def _events(row: list[Look | None], lane: list[tuple[int, BuildInfo]]) -> list[E
     points = [
         _Point(place, build, cell)
         for place, build in lane
-        if (cell := row[place]) and cell.outcome in _TELLING and not cell.has(FLAKY | CAVEAT)
+        if (cell := row[place]) and cell.outcome in _TELLING and not cell.has(FLAKY | CAVEAT | UNSPECIFIED)
     ]
     if points and all(point.cell.outcome in FAILURES for point in points):
         first = points[0]

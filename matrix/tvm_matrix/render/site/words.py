@@ -34,11 +34,12 @@ MARKS = (
     Sign("o", "onnx's message", "onnx's own checker wrote the graded message, not TVM."),
     Sign("*", "needed a remedy", "It passes only with a step that TVM prescribes. The cell says which."),
     Sign("≈", "rounding", "The values are wrong by little more than rounding."),
+    Sign("U", "unspecified", "The values differ only where ONNX does not settle them, as mostly on NaN."),
     Sign(
         "S", "simulator disagrees", "The card and the simulator reached different verdicts. Trust the card."
     ),
 )
-CAVEAT, FLAKY, BY_ONNX, NEEDED, DISAGREEMENT = (1 << place for place in (2, 3, 5, 6, 8))
+CAVEAT, FLAKY, BY_ONNX, NEEDED, UNSPECIFIED, DISAGREEMENT = (1 << place for place in (2, 3, 5, 6, 8, 9))
 
 
 def marks(cell: Cell) -> int:
@@ -52,6 +53,7 @@ def marks(cell: Cell) -> int:
         | (cell.credit == "onnx") << 5
         | bool(cell.needed) << 6
         | (cell.mismatch is not None and cell.mismatch.aspect == "rounding") << 7
+        | cell.is_unspecified << 8
     )
 
 

@@ -9,8 +9,10 @@ const CRITERIA = {
   readable: "Is readable",
 };
 
+const MILD_ASPECTS = ["rounding", "unspecified"];
 const ASPECTS = {
   rounding: "off by little more than rounding",
+  unspecified: "values that ONNX does not settle",
   values: "wrong values",
   shape: "wrong shape",
   dtype: "wrong dtype",
@@ -65,7 +67,7 @@ function mismatchFacts({ aspect, largest_error: error, draw }) {
   return el(
     "p",
     { class: "facts" },
-    Object.hasOwn(ASPECTS, aspect) && chip(aspect === "rounding" ? "partly" : "broke", ASPECTS[aspect]),
+    Object.hasOwn(ASPECTS, aspect) && chip(MILD_ASPECTS.includes(aspect) ? "partly" : "broke", ASPECTS[aspect]),
     Number.isFinite(error) && chip("", `largest error ${Number(error.toPrecision(2))}`),
     draw > 0 && chip("", `in draw ${draw + 1} of the inputs`),
   );
@@ -85,7 +87,7 @@ function expectedAndActual({ item, mismatch, actual, reference }) {
   }
   const expected = item.expected ?? reference;
   if (!expected && !mismatch) return null;
-  const where = ["values", "rounding"].includes(mismatch?.aspect)
+  const where = ["values", ...MILD_ASPECTS].includes(mismatch?.aspect)
     ? ` output ${mismatch.output}, where it first differs`
     : "";
   return section(

@@ -5,7 +5,7 @@ const SCOPES = new Map(DATA.scopes.map((scope) => [scope.id, scope]));
 const COLUMNS = DATA.columns.map((column, place) => ({ ...column, place, build: BUILDS.get(column.build) }));
 const OUTCOMES = new Map(DATA.outcomes.map((outcome, number) => [outcome.name, Object.assign(outcome, { number })]));
 const MARKS = DATA.marks.map((mark, place) => ({ ...mark, bit: 1 << place }));
-const [REPORTED, DIFFERENT, CAVEAT, FLAKY, NOTE, BY_ONNX, NEEDED, ROUNDING, DISAGREES] = MARKS;
+const [REPORTED, DIFFERENT, CAVEAT, FLAKY, NOTE, BY_ONNX, NEEDED, ROUNDING, UNSPECIFIED, DISAGREES] = MARKS;
 const isUpstream = (column) => column.build.kind !== "third-party";
 const isSimulated = (column) => Boolean(DATA.targets[column.target]?.simulates);
 const isHost = (column) => column.target === DATA.host;

@@ -1,6 +1,6 @@
 // The views with a row for each case: outcomes, and message grades.
 
-const OUTCOME_MARKS = [REPORTED, DIFFERENT, CAVEAT, FLAKY, NOTE, NEEDED, ROUNDING, DISAGREES];
+const OUTCOME_MARKS = [REPORTED, DIFFERENT, CAVEAT, FLAKY, NOTE, NEEDED, ROUNDING, UNSPECIFIED, DISAGREES];
 const GRADE_MARKS = [CAVEAT, FLAKY, BY_ONNX];
 
 const sign = (outcome) => el("span", { class: "sign", "data-outcome": outcome.name }, outcome.symbol);
