@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from tvm_matrix.interface.comparing import Compared as Compared
     from tvm_matrix.interface.comparing import check as check
     from tvm_matrix.interface.comparing import compare as compare
+    from tvm_matrix.interface.hunting import Hunted as Hunted
+    from tvm_matrix.interface.hunting import hunt as hunt
     from tvm_matrix.interface.names import NameHistory as NameHistory
     from tvm_matrix.interface.names import Scanned as Scanned
     from tvm_matrix.interface.names import api as api
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 _NAMES_BY_MODULE = {
     "errors": ("BadInput", "Broken", "MatrixError"),
     "interface.comparing": ("Checked", "Compared", "check", "compare"),
+    "interface.hunting": ("Hunted", "hunt"),
     "interface.names": ("NameHistory", "Scanned", "api", "scan"),
     "interface.running": ("load", "run"),
     "interface.searching": ("Bisected", "Reduced", "bisect", "reduce"),

@@ -75,3 +75,26 @@ def test_a_folder_of_another_shard_is_listed_and_not_made(tmp_path):
     other = 2 if Shard(1, 2).holds_case("mine/a") else 1
     (case,) = RunOptions(suite=["mine"], cases=[tmp_path / "mine"], shard=f"{other}/2").selected_cases()
     assert (case.is_made, case.info.digest, case.info.frontends) == (False, "", ("relay",))
+
+
+DYING = """
+import os, signal
+from tvm_matrix.suites.sweep import make as _make, make_unjudged
+from tvm_matrix.suites.generated_suite import unmade
+
+def listed(edition):
+    return [unmade(f"dying/{operator}/plain") for operator in ("Abs", "Exp", "Neg", "Relu")]
+
+def make(case_id):
+    if "Neg" in case_id:
+        os.kill(os.getpid(), signal.SIGFPE)
+    return _make(case_id)
+"""
+
+
+def test_a_crash_of_the_oracle_costs_one_case(tmp_path, monkeypatch, own_folder):
+    (tmp_path / "dying.py").write_text(DYING)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    monkeypatch.setitem(SUITES, "dying", SuiteTraits(made_by="dying", opt_in=True))
+    reasons = [case.expectation.no_oracle for case in RunOptions(suite=["dying"]).selected_cases()]
+    assert reasons == [None, None, "When it was made, the oracle crashed with SIGFPE.", None]

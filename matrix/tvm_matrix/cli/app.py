@@ -22,6 +22,7 @@ _COMMANDS = {
     "try": "triage:try_",
     "reduce": "triage:reduce",
     "bisect": "triage:bisect",
+    "hunt": "hunt:hunt",
     "versions": "builds:versions",
     "build": "builds:build",
     "pull": "builds:pull",

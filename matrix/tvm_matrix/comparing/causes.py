@@ -45,17 +45,18 @@ class Cause(NamedTuple):
         return [change for test in self.tests for change in test.changes]
 
     @property
+    def shared_features(self) -> list[str]:
+        """If every test is a case of a grid, these are the words for the features that they all have."""
+        cases = [test.example.case for test in self.tests]
+        on_a_grid = all(case.grid_point for case in cases)
+        return [tag for tag in cases[0].tags if on_a_grid and all(tag in case.tags for case in cases)]
+
+    @property
     def subjects(self) -> list[Subject]:
         """These are the operators if any test shows one, or else the titles. The commonest is first."""
         found = Counter(subject for test in self.tests for subject in test.subjects)
         ranked = [subject for subject, _ in found.most_common()]
         return [subject for subject in ranked if subject.kind == "operator"] or ranked
-
-
-def sole_operator(case: CaseInfo) -> str | None:
-    """Returns the case's operator if it has only one. A larger model's failure is no one operator's."""
-    operators = [name for name in case.onnx_operators if name != "Constant"] or case.onnx_operators
-    return operators[0] if len(operators) == 1 and not case.invalid else None
 
 
 def telling_cell(change: Change) -> Cell:
@@ -79,10 +80,15 @@ def causes_of(changes: Iterable[Change], cases: Mapping[str, CaseInfo]) -> list[
         by_test[change.case.family, change.lane.old, change.lane.new].append(change)
     tests = [_test(same, cases) for same in by_test.values()]
     found: defaultdict[tuple[object, ...], list[Test]] = defaultdict(list)
-    # A larger model joins the cause of an operator that it uses, so those come first.
-    for test in sorted(tests, key=lambda test: (not test.operators, test.example.case.id)):
+    for test in sorted(tests, key=_simplicity):
         found[_key(test, found)].append(test)
     return sorted((Cause(tuple(same), _anchor(same[0].example)) for same in found.values()), key=_urgency)
+
+
+def _simplicity(test: Test) -> tuple[bool, int, str]:
+    """A larger model joins the cause of an operator that it uses, and a cause's first test is its example."""
+    case = test.example.case
+    return not test.operators, len(case.grid_point.features) if case.grid_point else 0, case.id
 
 
 def _anchor(change: Change) -> str:
@@ -99,13 +105,15 @@ def _test(changes: Sequence[Change], cases: Mapping[str, CaseInfo]) -> Test:
 
 def _subjects(change: Change, cases: Mapping[str, CaseInfo]) -> tuple[Subject, ...]:
     case = change.case
-    if operator := sole_operator(case):
+    if operator := case.sole_operator:
         return (Subject(operator, "operator"),)
     words = set(re.findall(r"\w+", telling_cell(change).message)) - {"Constant"}
     if not case.invalid and (named := [name for name in case.onnx_operators if name in words]):
         return tuple(Subject(name, "operator") for name in named)
+    if case.grid_point:
+        return (Subject(case.grid_point.operator, "operator"),)
     original = cases.get(case.expansion_of or "")
-    if original and (operator := sole_operator(original)):
+    if original and (operator := original.sole_operator):
         return (Subject(operator, "expansion"),)
     return (Subject(case.title or case.id, "title"),)
 

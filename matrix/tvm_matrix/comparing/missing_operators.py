@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 
-from tvm_matrix.comparing.causes import sole_operator
 from tvm_matrix.comparing.sides import Side
 from tvm_matrix.model import Frontend
 
@@ -29,6 +28,6 @@ def missing_operators(side: Side) -> set[tuple[Frontend, str]]:
         # Reading a cell is slow, so only one that could add an operator is read.
         unknown = {(lane.frontend, operator) for operator in case.onnx_operators} - passed - missing
         if unknown and (cell := side.cell(case.id, lane)) and (found := _NO_CONVERTER.search(cell.message)):
-            named = {*re.findall(r"\w+", found[1] or found[2]), sole_operator(case)}
+            named = {*re.findall(r"\w+", found[1] or found[2]), case.sole_operator}
             missing.update(pair for pair in unknown if pair[1] in named)
     return missing

@@ -2,6 +2,7 @@
 
 from tvm_matrix.model.builds import *
 from tvm_matrix.model.cases import *
+from tvm_matrix.model.findings import *
 from tvm_matrix.model.grid_points import *
 from tvm_matrix.model.observations import *
 from tvm_matrix.model.programs import *

@@ -96,6 +96,12 @@ class CaseInfo(Frozen):
         """
         return self.operators if self.kind_traits.tests_onnx_importer else ()
 
+    @property
+    def sole_operator(self) -> str | None:
+        """The case's operator, if it has only one. A larger model's failure is no one operator's."""
+        operators = [name for name in self.onnx_operators if name != "Constant"] or self.onnx_operators
+        return operators[0] if len(operators) == 1 and not self.invalid else None
+
 
 class UndefinedPlaces(Frozen):
     """The places of one output whose values ONNX does not define."""

@@ -60,6 +60,11 @@ class Answer(NamedTuple):
         return self.is_safe and not self.undefined
 
     @property
+    def is_beyond_doubt(self) -> bool:
+        """Whether a strict answer leaves one right result for every place of every output."""
+        return self.status == "valid" and self.is_defined and not (self.unspecified or self.others)
+
+    @property
     def has_noise(self) -> bool:
         """Whether onnxruntime can run the whole model to measure its noise."""
         return bool(self.outputs) and self.is_safe and not (self.given or self.reason)

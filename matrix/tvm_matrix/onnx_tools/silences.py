@@ -48,12 +48,12 @@ _OPSETS_OF_ONNXRUNTIME = range(7, 29)
 def silence_on(step: Step, results: Results) -> str | None:
     """Returns a sentence on why ONNX does not settle the values of this step, if it does not."""
     operator = step.operator or step.node.op_type
-    arrays = [one for one in (*step.values.values(), *results) if isinstance(one, np.ndarray)]
-    floats = [one.astype(complex) for one in arrays if is_float(one)]
-    if operator not in _SETTLED_ON_NAN and any(np.isnan(one).any() for one in floats):
-        return f"ONNX does not say how {operator} treats NaN."
-    if operator not in _SETTLED_ON_INFINITY and any(np.isinf(one).any() for one in floats):
-        return f"ONNX does not say how {operator} treats an infinity."
+    for arrays in (step.values.values(), results):
+        floats = [one.astype(complex) for one in arrays if isinstance(one, np.ndarray) and is_float(one)]
+        if operator not in _SETTLED_ON_NAN and any(np.isnan(one).any() for one in floats):
+            return f"ONNX does not say how {operator} treats NaN."
+        if operator not in _SETTLED_ON_INFINITY and any(np.isinf(one).any() for one in floats):
+            return f"ONNX does not say how {operator} treats an infinity."
     if operator == "RoiAlign" and step.attribute("mode") == b"max":
         return "ONNX does not say what RoiAlign takes the maximum of."
     if operator in _ARITHMETIC | _REAL_VALUED and results[0].dtype.kind in "iu":

@@ -172,7 +172,7 @@ class TryReport:
             self._files.append(self._write(folder / script.name, script.text))
             if script.data:
                 self._write((folder / script.name).with_suffix(".npz"), script.data)
-            remarks.append(f"{script.name} {_outcome_of(script.for_probe, failure)}")
+            remarks.append(f"{script.name} {outcome_of_reproducer(script.for_probe, failure)}")
         if any(script.needs_copy for script in made):
             with writing_in(self._out) as writing:
                 save_model(subject.specimen.model, folder / MODEL_COPY, writing)
@@ -202,7 +202,7 @@ def is_failing_model(subject: Subject, trials: Sequence[Trial]) -> bool:
     return subject.specimen is not None and any(is_failure(trial.cell) for trial in trials)
 
 
-def _outcome_of(reproducer: str, failure: Failure) -> str:
+def outcome_of_reproducer(reproducer: str, failure: Failure) -> str:
     if failure.trial.cell.outcome == "timeout":
         return "was not run, because it would only time out"
     try:

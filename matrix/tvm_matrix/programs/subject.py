@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from tvm_matrix.model import FRONTENDS, Case, Frontend, ProgramKind
+from tvm_matrix.model import FRONTENDS, HOST_TARGET, Case, Frontend, ProgramKind, Target
 from tvm_matrix.onnx_tools.graphs import Specimen
 from tvm_matrix.onnx_tools.oracle import Answer, AnsweredDraw
 from tvm_matrix.programs.case_file import CaseFile
@@ -85,6 +85,8 @@ class Subject:
     temporary: bool = False
     # The model is the file's with the inputs' shapes declared.
     static: bool = False
+    # It runs there unless --target says otherwise.
+    target: Target = HOST_TARGET
 
     @property
     def specimen(self) -> Specimen | None:

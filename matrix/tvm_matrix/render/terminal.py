@@ -27,12 +27,13 @@ def console(stderr: bool = False) -> Console:
 class TerminalProgress(Progress):
     """Progress is a bar on a terminal, and plain lines anywhere else."""
 
-    def __init__(self) -> None:
-        self._console = console(stderr=True)
+    def __init__(self, counts_cells: bool = True) -> None:
+        """A command that never knows how many cells it will run shows only what it is `doing`."""
+        self._console, self._counts_cells = console(stderr=True), counts_cells
+        counting = (progress.BarColumn(), progress.MofNCompleteColumn()) if counts_cells else ()
         self._bar = progress.Progress(
             progress.TextColumn("{task.description}", markup=False),
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
+            *counting,
             progress.TimeElapsedColumn(),
             console=self._console,
             transient=True,
@@ -71,7 +72,7 @@ class TerminalProgress(Progress):
             self._steps[thread] = text, time.monotonic()
 
     def expect(self, cells: int) -> None:
-        self._total += cells
+        self._total += cells if self._counts_cells else 0
         self._bar.update(self._task, total=self._total)
 
     def finished(self, key: CellKey, ran: bool) -> None:
@@ -79,13 +80,14 @@ class TerminalProgress(Progress):
         self.ran += ran
         if self._console.is_terminal:
             self._bar.update(self._task, completed=self._done)
-        elif ran and self.ran == 1:
+        elif ran and self.ran == 1 and self._counts_cells:
             self.say(f"{self._done}/{self._total} cells; now on {key.build}")
 
     def _keep_telling(self) -> None:
         while not self._ended.wait(0.5):
             now = time.monotonic()
             steps = [f"{text} ({now - since:.0f} s)" for text, since in list(self._steps.values())]
+            steps = [] if self._work and not self._counts_cells else steps
             if self._console.is_terminal:
                 self._bar.update(self._task, description=(steps or [self._work or "Preparing"])[0][:60])
             elif now - self._last_line >= _SECONDS_BETWEEN_LINES:
@@ -122,5 +124,9 @@ def print_summary(verdicts: Verdicts) -> None:
     out.print(table)
     if third_party:
         out.print("* A third-party build, not upstream's release.")
+    if apart := sum(1 for _ in verdicts.cells(lambda brief: brief.unspecified)):
+        out.print(
+            f"Of the wrong cells, {apart:,} differ only where ONNX does not settle the values, as on NaN."
+        )
     for cell in broken_examples(verdicts, _SHOWN_PROBLEMS):
         out.print(f"broken: {' '.join(cell.key)}: {cell.message.strip()[-400:]}")

@@ -23,7 +23,9 @@ from tvm_matrix.model import Frozen
 LIST_FILE = "tvm-matrix-files.json"
 _LOCK_FILE = ".tvm-matrix.lock"
 
-Purpose: TypeAlias = Literal["run", "try", "plan", "baseline", "archive", "report", "export", "notes", "log"]
+Purpose: TypeAlias = Literal[
+    "run", "try", "plan", "baseline", "archive", "report", "export", "notes", "log", "hunt"
+]
 
 _log = logging.getLogger(__name__)
 

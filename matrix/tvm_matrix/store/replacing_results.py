@@ -9,10 +9,12 @@ from typing import get_args
 from tvm_matrix.errors import BadInput
 from tvm_matrix.store import inventories
 from tvm_matrix.store.folder import OBSERVATIONS_FILE, has_archive, stored_files
+from tvm_matrix.store.hunt_folder import is_hunt_folder
 from tvm_matrix.store.output_folder import OutputFolder, Purpose, claim_folder, writing_to
 from tvm_matrix.store.results_file import RESULTS_FILE, read_results
 
-EVERY_PURPOSE: tuple[Purpose, ...] = get_args(Purpose)
+# A hunt's findings cannot be made again at will, so no other command removes them.
+EVERY_PURPOSE: tuple[Purpose, ...] = tuple(name for name in get_args(Purpose) if name != "hunt")
 # Results of these purposes are quickly made again, so any others replace them.
 _REPLACEABLE = ("try", "plan")
 # What may lie beside the results of a release that kept no list of its files.
@@ -33,6 +35,8 @@ def claim_for_results(path: Path) -> None:
             f"{path} is an archive, whose cells these results would hide. Give another folder. "
             f"To add a run to the archive, use: tvm-matrix archive RUN --into {path}"
         )
+    if is_hunt_folder(path):
+        raise BadInput(f"{path} holds a hunt, whose page these results would replace. Give another folder.")
     claim_folder(path)
 
 

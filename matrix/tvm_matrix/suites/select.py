@@ -1,6 +1,7 @@
 """This module chooses cases by suite and by id."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 from tvm_matrix.errors import BadInput, suggest
@@ -54,11 +55,14 @@ def suites_of(folders: Sequence[FoundFolder], use_cache: bool = True) -> list[Fo
     return [*(FolderSuite(*pair, use_cache) for pair in by_suite.items()), *generated]
 
 
-def canaries() -> list[Case]:
-    """Programs that every sound build passes."""
+@cache
+def canaries() -> tuple[Case, ...]:
+    """Programs that every sound build passes. A search asks for them before each of its many small runs."""
     folders = {folder.id: folder for folder in built_in_folders()}
     with Isolated() as helper:
-        return [case for name in _CANARIES for case in load_folder(helper, folders[f"bugs/control-{name}"])]
+        return tuple(
+            case for name in _CANARIES for case in load_folder(helper, folders[f"bugs/control-{name}"])
+        )
 
 
 def _all_folders(case_roots: Sequence[Path]) -> list[FoundFolder]:

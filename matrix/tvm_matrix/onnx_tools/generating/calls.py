@@ -90,7 +90,7 @@ class Rule(NamedTuple):
     forms: Mapping[str, Form]
     # Each result comes from one place of each operand, comes from many places, or is only moved.
     nature: Literal["elementwise", "combines", "moves"]
-    # Every form `to=...` is tried with every common dtype, because the two together choose the code that runs.
+    # Each form `to=...` is tried with every common dtype, because the two together choose the code.
     forms_by_dtypes: bool = False
 
 

@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import onnx
 from onnx import defs
@@ -60,7 +60,10 @@ def schema_at(operator: str, opset: int) -> Schema | None:
     return Schema(
         found.since_version,
         tuple(inputs),
-        {name: attribute.type.name for name, attribute in found.attributes.items()},
+        {
+            name: onnx.AttributeProto.AttributeType.Name(cast(Any, attribute.type).value)
+            for name, attribute in found.attributes.items()
+        },
         frozenset(name for name, attribute in found.attributes.items() if attribute.required),
         {name: attribute.default_value.SerializeToString() for name, attribute in found.attributes.items()},
         found.max_output,

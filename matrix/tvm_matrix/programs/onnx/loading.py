@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import onnx
 
-from tvm_matrix.model import DEFAULT_SECONDS, Case, OnnxProgram, Tensor
+from tvm_matrix.model import DEFAULT_SECONDS, HOST_TARGET, TARGETS, Case, OnnxProgram, Target, Tensor
 from tvm_matrix.onnx_tools.graphs import Specimen, with_concrete_shapes
 from tvm_matrix.onnx_tools.inputs import complete_inputs, second_draw
 from tvm_matrix.onnx_tools.isolated import Isolated
@@ -18,6 +18,7 @@ from tvm_matrix.programs.subject import Brought, Subject
 from tvm_matrix.programs.supplied_inputs import read_dims, read_inputs
 from tvm_matrix.values import to_array
 
+_TARGET_KEY = "tvm-matrix.target"
 # A model that computes in a short float cannot meet the default tolerances.
 _LOOSE_TOLERANCES = {onnx.TensorProto.BFLOAT16: 5e-2, onnx.TensorProto.FLOAT16: 1e-2}
 
@@ -59,7 +60,16 @@ def load(item: Brought, oracle: Isolated) -> list[Subject]:
     table = CaseFile.model_validate({"title": item.title, "expect": expect, **limits, **flags.tolerances})
     case = for_older_builds(oracle, case_of(oracle, item.case_id, table, draws), specimen.model)
     notes += filter(None, [case.info.note])
-    return [Subject(item.path, case, table, tuple(notes), draws, static=flags.static)]
+    asked = {entry.value for entry in model.metadata_props if entry.key == _TARGET_KEY}
+    target = next((name for name in TARGETS if name in asked), HOST_TARGET)
+    return [Subject(item.path, case, table, tuple(notes), draws, static=flags.static, target=target)]
+
+
+def ask_for_target(model: onnx.ModelProto, target: Target) -> onnx.ModelProto:
+    """Notes in the model where it fails, so that `try` runs it there with no --target."""
+    if target != HOST_TARGET:
+        model.metadata_props.add(key=_TARGET_KEY, value=target)
+    return model
 
 
 def _subject_of_test(test: Case, item: Brought) -> Subject:

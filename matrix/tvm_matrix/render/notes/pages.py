@@ -17,7 +17,7 @@ from tvm_matrix.wording import count
 
 
 @cache
-def _templates() -> Environment:
+def templates() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent.parent),
         autoescape=True,
@@ -31,14 +31,14 @@ def _templates() -> Environment:
 
 def notes_page(notes: Notes) -> str:
     summary = summarise(notes.findings) if notes.findings else None
-    template = _templates().get_template("notes/notes.html")
+    template = templates().get_template("notes/notes.html")
     return template.render(notes=notes, summary=summary, modules=text.name_modules(notes))
 
 
 def history_page(runs: Sequence[Run], kept: set[str], comparisons: Sequence[str]) -> str:
     """`runs` stand newest first. Only those in `kept` still have their pages."""
     columns = list(dict.fromkeys(column.key for run in runs for column in run.columns))
-    template = _templates().get_template("notes/history.html")
+    template = templates().get_template("notes/history.html")
     return template.render(
         runs=runs, kept=kept, columns=columns, comparisons=comparisons, targets=TARGET_INFO
     )

@@ -91,6 +91,7 @@ def cause_line(cause: Cause, with_frontend: bool) -> Line:
     change = cause.example
     old, new = change.cells
     line = subject_parts([cause], most=4)
+    line += [Part(f" with {listed(cause.shared_features)}")] if cause.shared_features else []
     targets = dict.fromkeys(each.lane.target for each in cause.changes)
     places = [listed(sorted({each.lane.new.title() for each in cause.changes}))] if with_frontend else []
     if HOST_TARGET not in targets:
@@ -121,7 +122,7 @@ def _extent(cause: Cause) -> Line:
     own = sum(bool(test.operators) for test in cause.tests) or len(cause.tests)
     larger = len(cause.tests) - own
     line = [Part(f", in {count(own, 'test')}" + (f" and {count(larger, 'larger model')}" if larger else ""))]
-    if len(cause.tests) == 1 and case.title and not case.edition:
+    if len(cause.tests) == 1 and case.title and not (case.edition or case.grid_point):
         line = [Part(", in "), _subject(Subject(case.title, "title"))] if cause.tests[0].operators else []
     reports = report_parts([cause], most=2)
     return [*line, Part(" ("), *reports, Part(")")] if reports else line

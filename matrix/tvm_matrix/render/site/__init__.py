@@ -12,6 +12,7 @@ from tvm_matrix.judge.messages import GRADES
 from tvm_matrix.model import TARGET_INFO, VERDICTS
 from tvm_matrix.render.site import words
 from tvm_matrix.render.site.articles import articles
+from tvm_matrix.render.site.causes import CAUSES_FILE, causes_json
 from tvm_matrix.render.site.details import detail_chunk
 from tvm_matrix.render.site.events import histories
 from tvm_matrix.render.site.figures import device_failures, lead_figure, not_run
@@ -48,6 +49,8 @@ def site_page(
         parts[name] = write_part(write_file, name, text) if is_split else text
 
     table = tabulate(verdicts, lambda number, rows: add(f"chunk-{number}", detail_chunk(matrix, rows)))
+    if table.grid_causes:
+        write_file(CAUSES_FILE, causes_json(table))
     scopes = divide(table.cases)
     events = histories(table)
     summaries = [summarise(table, scope, events) for scope in scopes]

@@ -1,15 +1,16 @@
 """Titles each cause of failure by what tells it from the others."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from tvm_matrix.comparing.causes import sole_operator
 from tvm_matrix.model import CaseInfo
 from tvm_matrix.render.site.table import Look, Table
 
+CAUSES_FILE = "causes.json"
 _NAMED_OPERATORS = 3
 # A shared opening of more words than this would fill a row's head.
 _OPENING_WORDS = 3
@@ -19,6 +20,9 @@ class Title(NamedTuple):
     # The operators at fault, where the cases show them.
     subject: str
     text: str
+    # A cause in a grid also has its simplest case, and a sentence on what triggers it.
+    simplest: str = ""
+    trigger: str = ""
 
 
 def cause_titles(table: Table) -> dict[str, Title]:
@@ -31,7 +35,8 @@ def cause_titles(table: Table) -> dict[str, Title]:
     by_subject: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for cause, cells in failures.items():
         [(message, _)] = Counter(map(_gist, cells.values())).most_common(1)
-        subject = _subject(message, [table.cases[row] for row in cells])
+        grid = table.grid_causes.get(cause)
+        subject = _named(grid.operators) if grid else _subject(message, [table.cases[row] for row in cells])
         for name in re.findall(r"\w+", subject):
             message = message.removeprefix(f"Converting {name}: ")
         by_subject[subject][cause] = message or cause
@@ -40,7 +45,10 @@ def cause_titles(table: Table) -> dict[str, Title]:
         brief, alike = _without_shared_openings(texts.values()), Counter(texts.values())
         for cause, text in texts.items():
             example = table.cases[min(failures[cause])].id.rpartition("/")[2]
-            if alike[text] > 1:
+            if grid := table.grid_causes.get(cause):
+                trigger = f"With {_named(grid.triggers, '; ')}." if grid.triggers else ""
+                titles[cause] = Title(subject, brief[text], grid.simplest.case, trigger)
+            elif alike[text] > 1:
                 titles[cause] = Title(f"{subject} in {example}" if subject else example, brief[text])
             else:
                 titles[cause] = Title(subject, brief[text])
@@ -58,14 +66,40 @@ def _gist(cell: Look) -> str:
 
 
 def _subject(message: str, cases: Sequence[CaseInfo]) -> str:
-    sole = Counter(name for case in cases if (name := sole_operator(case)))
+    sole = Counter(name for case in cases if (name := case.sole_operator))
     if not sole:
         words = set(re.findall(r"\w+", message))
         return ", ".join(
             sorted(words.intersection(*(case.onnx_operators for case in cases)))[:_NAMED_OPERATORS]
         )
-    names = ", ".join(name for name, _ in sole.most_common(_NAMED_OPERATORS))
-    return names + (f" and {len(sole) - _NAMED_OPERATORS} more" if len(sole) > _NAMED_OPERATORS else "")
+    return _named(sole)
+
+
+def _named(counts: Counter[str], separator: str = ", ") -> str:
+    names = separator.join(name for name, _ in counts.most_common(_NAMED_OPERATORS))
+    return names + (f" and {len(counts) - _NAMED_OPERATORS} more" if len(counts) > _NAMED_OPERATORS else "")
+
+
+def causes_json(table: Table) -> str:
+    """Lists the causes of the failures in grids for scripts, the one with the most cells first."""
+    ranked = sorted(table.grid_causes.items(), key=lambda pair: (-pair[1].cases.total(), pair[0]))
+    entries = [
+        {
+            "cause": key,
+            "outcome": cause.simplest.outcome,
+            "aspect": cause.simplest.mismatch.aspect if cause.simplest.mismatch else None,
+            "message": cause.simplest.message,
+            "caveat": cause.simplest.caveat,
+            "simplest": cause.simplest.key._asdict(),
+            "triggers": [name for name, _ in cause.triggers.most_common()],
+            "operators": [name for name, _ in cause.operators.most_common()],
+            "columns": [
+                column._asdict() | {"cases": cases} for column, cases in reversed(cause.cases.items())
+            ],
+        }
+        for key, cause in ranked
+    ]
+    return json.dumps(entries, indent=1, ensure_ascii=False) + "\n"
 
 
 def _without_shared_openings(texts: Iterable[str]) -> dict[str, str]:

@@ -6,7 +6,6 @@ from itertools import count, pairwise
 from typing import Any
 
 from tvm_matrix.catalog.builds import catalog
-from tvm_matrix.comparing.causes import sole_operator
 from tvm_matrix.judge.messages import GRADES
 from tvm_matrix.model import FAILURES, HOST_TARGET, OUTCOMES, STAGES, TARGET_INFO, VERDICTS, BuildInfo
 from tvm_matrix.names.timeline import steps
@@ -53,7 +52,7 @@ def page_index(table: Table, summaries: Sequence[Summary]) -> dict[str, Any]:
         "releases": list(steps()),
         "builds": [_build(build, table) for build in table.builds],
         "columns": _columns(table),
-        "operators": list(dict.fromkeys(filter(None, map(sole_operator, table.cases)))),
+        "operators": list(dict.fromkeys(filter(None, (case.sole_operator for case in table.cases)))),
         "usedMarks": list({look.marks for row in table.rows for look in row if look}),
         "rows": len(table.rows),
         "rowsPerChunk": table.rows_per_chunk,
@@ -74,7 +73,7 @@ def suite_indexes(
             "cases": [
                 table.cases[row].model_dump(include=_CASE_FIELDS)
                 | {"row": row, "scopes": scopes_of[row], "events": events[row]}
-                | {"operator": sole_operator(table.cases[row])}
+                | {"operator": table.cases[row].sole_operator}
                 for row in rows
             ],
             "cells": [looks[look] if look else 0 for row in rows for look in table.rows[row]],

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from tvm_matrix.catalog.builds import catalog
+from tvm_matrix.comparing.grid_causes import GridCause, grid_causes
 from tvm_matrix.judge.speed import has_a_speed
 from tvm_matrix.model import (
     FAILURES,
@@ -64,6 +65,8 @@ class Table(NamedTuple):
     executes: list[bool]
     # The row and the two columns in which a card and the simulator reached different verdicts.
     disagreements: list[tuple[int, int, int]]
+    # The causes of the failures in grids, by the `cause` of their looks.
+    grid_causes: dict[str, GridCause]
 
     def is_shadowed(self, build: BuildInfo) -> bool:
         """Whether this is a third party's build of a release whose upstream build is here too."""
@@ -81,13 +84,18 @@ def tabulate(verdicts: Verdicts, on_chunk: Callable[[int, Chunk], None]) -> Tabl
     keys = [ColumnKey(build.id, *lane) for lane, build in columns]
     lanes = {lane: list(same) for lane, same in groupby(range(len(keys)), lambda place: keys[place].lane)}
     cases, size = list(verdicts.cases.values()), max(1, _CELLS_PER_CHUNK // max(1, len(columns)))
-    table = Table(builds, cases, columns, lanes, [], size, defaultdict(dict), [], [])
+    causes, cause_keys = grid_causes(verdicts)
+    table = Table(builds, cases, columns, lanes, [], size, defaultdict(dict), [], [], causes)
     looks: dict[Look, Look] = {}
     for start in range(0, len(cases), size):
         chunk = [(case, verdicts.shared_row(case.id, keys)) for case in cases[start : start + size]]
         on_chunk(start // size, chunk)
-        for row, (_, cells) in enumerate(chunk, start):
-            table.rows.append([one and looks.setdefault(look := _look(one[0]), look) for one in cells])
+        for row, (case, cells) in enumerate(chunk, start):
+            own = (
+                one and _look(one[0], cause_keys.get((case.id, key)))
+                for one, key in zip(cells, keys, strict=True)
+            )
+            table.rows.append([look and looks.setdefault(look, look) for look in own])
             for place, one in enumerate(cells):
                 if one and one[0].timing and has_a_speed(one[0]):
                     table.timings[row][place] = one[0].timing
@@ -100,10 +108,10 @@ def tabulate(verdicts: Verdicts, on_chunk: Callable[[int, Chunk], None]) -> Tabl
     return table
 
 
-def _look(cell: Cell) -> Look:
+def _look(cell: Cell, grid_cause: str | None) -> Look:
     cause = ""
     if cell.outcome in FAILURES:
-        cause = cell.signature or f"{cell.outcome} at {cell.stage or 'an unknown stage'}"
+        cause = grid_cause or cell.signature or f"{cell.outcome} at {cell.stage or 'an unknown stage'}"
     marks, has_mismatch = words.marks(cell), cell.mismatch is not None
     return Look(cell.outcome, cell.grade, marks, cell.message, cause, cell.stage, has_mismatch)
 

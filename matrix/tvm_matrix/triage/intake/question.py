@@ -12,7 +12,7 @@ from typing import Self
 from packaging.requirements import InvalidRequirement, Requirement
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.model import HOST_TARGET, KIND_TRAITS, Case, Handed, Lane, ScriptRun
+from tvm_matrix.model import KIND_TRAITS, Case, Handed, Lane, ScriptRun
 from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.options import RunOptions
 from tvm_matrix.programs.kinds import KINDS
@@ -155,7 +155,7 @@ class Question:
         return replace(settings, backend="docker")
 
     def lanes(self, subject: Subject) -> list[Lane]:
-        targets = self.options.targets() if self.options.target else (HOST_TARGET,)
+        targets = self.options.targets() if self.options.target else (subject.target,)
         lanes = [
             Lane(frontend, target)
             for frontend in self.options.frontends()

@@ -19,13 +19,14 @@ function failureGroups(items, columns) {
   return byRank(ordered, ({ cause }, word) => nameRank(CAUSE_TITLES.get(cause)[0], word));
 }
 
-const causeTitle = (cause) => CAUSE_TITLES.get(cause)?.filter(Boolean).join(": ") ?? cause;
+const causeTitle = (cause) => CAUSE_TITLES.get(cause)?.slice(0, 2).filter(Boolean).join(": ") ?? cause;
 
 function failureHead({ cause, items }) {
-  const [subject, text] = CAUSE_TITLES.get(cause);
+  const [subject, text, simplest, trigger] = CAUSE_TITLES.get(cause);
   const size = el("span", { class: "folder" }, ` · ${countOf(items.size, "case")}`);
   const example = [...items][0].id.split("/").at(-1);
-  return rowHead(linkTo({ view: "matrix", cause }), [subject || text, size], subject ? text : `As in ${example}`);
+  const told = simplest ? `${trigger} ${text} Simplest case: ${simplest}`.trim() : text;
+  return rowHead(linkTo({ view: "matrix", cause }), [subject || text, size], subject ? told : `As in ${example}`);
 }
 
 function failureCell(group, column) {

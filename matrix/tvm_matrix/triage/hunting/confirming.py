@@ -1,0 +1,91 @@
+"""This module makes a failing graph small, and runs what is left on every build of the hunt."""
+
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from tvm_matrix.model import Frontend
+from tvm_matrix.onnx_tools.cutting import Cutter
+from tvm_matrix.onnx_tools.graphs import Specimen, with_concrete_shapes, working_nodes
+from tvm_matrix.onnx_tools.opsets import for_older_builds
+from tvm_matrix.onnx_tools.oracle import ask
+from tvm_matrix.programs.case_file import CaseFile
+from tvm_matrix.programs.onnx.loading import case_of, loose_tolerances
+from tvm_matrix.runner.plan import Task
+from tvm_matrix.triage.hunting.known_causes import cause_key, has_a_message, is_worth_finding
+from tvm_matrix.triage.reducing import ever_smaller
+from tvm_matrix.triage.search.bench import Trial
+from tvm_matrix.triage.search.failure import Failure, fails_alike
+from tvm_matrix.triage.search.locate import locate_fault
+
+
+class Confirmed(NamedTuple):
+    # This is the reduced model's failure, on the build where it was found.
+    failure: Failure
+    # The operator of the node at fault.
+    operator: str
+    causes: tuple[str, ...]
+    # The reduced model on every build, with each frontend of the hunt.
+    trials: list[Trial]
+
+
+def first_key(failure: Failure) -> str:
+    """Returns the key of a failure before it is reduced, which takes far fewer runs than reducing it."""
+    cell = failure.trial.cell
+    return cause_key(cell, None if has_a_message(cell) else _operator_at_fault(failure))
+
+
+def confirm(
+    failure: Failure, known: Container[str], builds: Sequence[str], frontends: Sequence[Frontend]
+) -> Confirmed | None:
+    """Returns None if the reduced model shows a known cause, or if no form of it fails again."""
+    bench, cell = failure.bench, failure.trial.cell
+    # Each attempt at a model that hangs would cost the whole time limit.
+    smaller = [] if cell.outcome == "timeout" else list(ever_smaller(failure))
+    for subject in reversed([failure.subject, *smaller]):
+        assert subject.specimen
+        concrete = Specimen(with_concrete_shapes(subject.specimen), subject.specimen.inputs)
+        for specimen in (concrete, subject.specimen):
+            if reduced := _failing_again(failure, specimen):
+                operator = _operator_at_fault(reduced)
+                causes = tuple(dict.fromkeys([first_key(failure), cause_key(reduced.trial.cell, operator)]))
+                if causes[-1] in known:
+                    return None
+                tasks = [
+                    Task(reduced.subject.case, build, one, cell.target)
+                    for build in builds
+                    for one in frontends
+                ]
+                return Confirmed(reduced, operator, causes, bench.run(tasks))
+    return None
+
+
+def _failing_again(failure: Failure, specimen: Specimen) -> Failure | None:
+    """Judges the model as `try` will. A cut may have left values that the oracles no longer vouch for."""
+    bench, start = failure.bench, failure.subject
+    answer = ask(bench.oracle, specimen, strict=True)
+    if not answer.is_beyond_doubt or bench.oracle.attempt(
+        "tvm_matrix.onnx_tools.validity:checker_complaint", specimen.model
+    ):
+        return None
+    table = CaseFile.model_validate({"title": start.table.title, **loose_tolerances(specimen.model)})
+    case = case_of(bench.oracle, start.case.info.id, table, [(specimen, answer)])
+    case = for_older_builds(bench.oracle, case, specimen.model)
+    (trial,) = bench.run([failure.trial.task(case)])
+    if not (is_worth_finding(trial.cell) and fails_alike(trial, failure.trial)):
+        return None
+    return Failure(bench, replace(start, case=case, table=table, draws=((specimen, answer),)), trial)
+
+
+def _operator_at_fault(failure: Failure) -> str:
+    specimen = failure.subject.specimen
+    assert specimen
+    graph = specimen.model.graph
+    nodes = working_nodes(graph)
+    searches = len(nodes) > 1 and failure.trial.cell.outcome != "timeout"
+    fault = (
+        locate_fault(failure, Cutter(failure.bench.oracle, specimen), look_earlier=False)
+        if searches
+        else None
+    )
+    return str(graph.node[fault.node if fault else nodes[-1]].op_type)

@@ -1,0 +1,58 @@
+"""This module gives each cause of failure a key, and collects the keys that results already show.
+
+A failure with a message is known by that message's signature. A wrong result, a crash or a hang has no
+message, so it is known by its operator and by what went wrong. A second fault of that kind in the same
+operator therefore counts as known, and is not reported.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from tvm_matrix.model import FAILURES, HOST_TARGET, Cell, ColumnKey
+from tvm_matrix.store.verdicts import Verdicts
+from tvm_matrix.triage.search.bench import is_failure
+
+
+def is_worth_finding(cell: Cell) -> bool:
+    mild = cell.mismatch is not None and cell.mismatch.aspect in ("rounding", "unspecified")
+    return is_failure(cell) and not (mild or cell.flaky)
+
+
+def has_a_message(cell: Cell) -> bool:
+    return cell.outcome in ("error", "unsupported")
+
+
+def cause_key(cell: Cell, operator: str | None) -> str:
+    """`operator` is that of the node at fault. A failure with a message needs none."""
+    if has_a_message(cell):
+        return f"{cell.frontend} {cell.signature}"
+    device = "CPU" if cell.target == HOST_TARGET else "CUDA"
+    return f"{cell.frontend} {device} {operator} {cell.mismatch.aspect if cell.mismatch else cell.outcome}"
+
+
+def shown_by(results: Iterable[Verdicts], searched: Sequence[ColumnKey]) -> set[str]:
+    """Returns the keys of the failures that these results have on the builds to be searched."""
+    return {
+        key
+        for verdicts in results
+        for column in _speaking_for(verdicts, searched)
+        for key in _keys(verdicts, column)
+    }
+
+
+def _speaking_for(verdicts: Verdicts, searched: Sequence[ColumnKey]) -> Iterator[ColumnKey]:
+    """Results that lack a build, such as a nightly one, speak for it by their newest."""
+    for build, frontend in dict.fromkeys(column[:2] for column in searched):
+        failing = [
+            column
+            for column, counts in verdicts.counts.items()
+            if column.frontend == frontend and not FAILURES.isdisjoint(counts)
+        ]
+        builds = [column.build for column in failing]
+        yield from (one for one in failing if one.build == (build if build in builds else builds[-1]))
+
+
+def _keys(verdicts: Verdicts, column: ColumnKey) -> Iterator[str]:
+    for cell in verdicts.column(column):
+        case = verdicts.cases[cell.case]
+        if is_worth_finding(cell) and not case.invalid:
+            yield cause_key(cell, case.grid_point.operator if case.grid_point else case.sole_operator)
