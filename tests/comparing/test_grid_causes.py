@@ -101,7 +101,9 @@ def test_a_change_in_unspecified_values_is_no_regression_and_no_fix(tmp_path, ol
     comparison = compared(unsettled({"Max/holds=nan-first 0.25": old, "Max/holds=nan-first 0.26": new}))
     assert [change.kind for change in comparison.every_change()] == [kind]
     if kind == "behaviour":
-        assert headline(findings_of(comparison)) == headline(findings_of(compared(grid({"Max/plain 0.25": "pass", "Max/plain 0.26": "pass"}))))
+        assert headline(findings_of(comparison)) == headline(
+            findings_of(compared(grid({"Max/plain 0.25": "pass", "Max/plain 0.26": "pass"})))
+        )
     for name, seen in (("before", old), ("now", new)):
         written(write_observations, tmp_path / name, unsettled({"Max/holds=nan-first 0.26": seen}))
     assert tvm_matrix.check(tmp_path / "now", tmp_path / "before", reruns=0).status == status

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from tvm_matrix.comparing.changes import HARM, Change
 from tvm_matrix.files import digest
+from tvm_matrix.judge.messages.signature import gist
 from tvm_matrix.model import HOST_TARGET, CaseInfo, Cell
 
 
@@ -123,6 +124,9 @@ def _key(test: Test, known: Mapping[tuple[object, ...], list[Test]]) -> tuple[ob
     cell = telling_cell(change)
     if change.kind == "build-fault":
         return cell.build, cell.caveat
+    if change.case.grid_point and cell.has_a_message and not change.kind.startswith("message"):
+        # A grid meets one fault in many operators, and a signature would tell those apart.
+        return cell.outcome, gist(cell.message)
     if cell.outcome != "wrong":
         cells = change.cells if change.kind.startswith("message") else (cell,)
         return cell.outcome, *(each.signature or each.message or each.case for each in cells)

@@ -12,6 +12,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from tvm_matrix.files import digest
+from tvm_matrix.judge.messages.signature import gist
 from tvm_matrix.model import FAILURES, CaseInfo, Cell, ColumnKey, GridPoint
 from tvm_matrix.store.verdicts import Verdicts
 
@@ -38,6 +39,8 @@ class GridCauses(NamedTuple):
 def grid_causes(verdicts: Verdicts) -> GridCauses:
     found = GridCauses({}, {})
     points = {name: point for name, case in verdicts.cases.items() if (point := case.grid_point)}
+    # Messages are one cause if their signatures agree, or their gists do.
+    message_keys: dict[str, str] = {}
     for column in reversed(verdicts.counts) if points else ():
         briefs = {name: brief for name, brief in verdicts.briefs(column).items() if name in points}
         cells = (verdicts.cell(name, column) for name, brief in briefs.items() if brief.outcome in FAILURES)
@@ -46,7 +49,8 @@ def grid_causes(verdicts: Verdicts) -> GridCauses:
         ways |= {point: _way_of_failing(cell) for point, cell in failing.items()}
         for point, cell in failing.items():
             root, trigger = root_and_trigger(point, ways)
-            key = found.keys[cell.case, column] = _key(cell, root, trigger)
+            key = _key_of_message(cell, message_keys) if cell.has_a_message else _key(cell, root, trigger)
+            found.keys[cell.case, column] = key
             cause = found.causes.setdefault(key, GridCause(cell))
             if len(point.features) < len(points[cause.simplest.case].features):
                 cause.simplest = cell
@@ -73,20 +77,21 @@ def _neighbours(point: GridPoint) -> Iterator[GridPoint]:
         yield from (point._replace(features=some) for some in combinations(point.features, size))
 
 
-def _has_a_message(cell: Cell) -> bool:
-    return cell.outcome in ("error", "unsupported") and bool(cell.signature)
-
-
 def _way_of_failing(cell: Cell) -> str:
-    if _has_a_message(cell):
-        return cell.signature or ""
+    if cell.has_a_message:
+        return cell.signature or cell.outcome
     return cell.mismatch.aspect if cell.mismatch else cell.outcome
+
+
+def _key_of_message(cell: Cell, keys: dict[str, str]) -> str:
+    names = _way_of_failing(cell), gist(cell.message)
+    key = next((keys[name] for name in names if name in keys), names[0])
+    keys |= {name: key for name in names if name and name not in keys}
+    return key
 
 
 def _key(cell: Cell, root: GridPoint, trigger: tuple[str, ...]) -> str:
     """With no message, only the operator and the kinds of the features tell two causes apart."""
-    if _has_a_message(cell):
-        return _way_of_failing(cell)
     kinds = [feature.partition("=")[0] for feature in trigger or root.features]
     return digest(_way_of_failing(cell), cell.frontend, root.operator, kinds)[:_KEY_LENGTH]
 

@@ -73,7 +73,7 @@ def hunt(
         new.append(finding := report.add(confirmed, seed, case))
         watcher.say(f"{'Regression' if finding.regression else 'Found'} on {finding.build}: {finding.title}")
 
-    with Isolated() as oracle, Lab(builds, settings, watcher) as lab:
+    with Isolated(quiet=True) as oracle, Lab(builds, settings, watcher) as lab:
         oracle.load_meanwhile("tvm_matrix.programs.onnx.hunted")
         bench, ids = Bench(lab, oracle, lambda case, _: case), [build.id for build in builds]
         searched = searched_columns(bench, ids, frontends, targets, watcher)

@@ -1,5 +1,8 @@
-"""These operators of ONNX leave an implementation no freedom in rounding."""
+"""These sets of ONNX's operators bear on how outputs are judged."""
 
+# The shape of their results follows from the values of their operands.
+SHAPE_FROM_DATA = frozenset({"NonZero", "Unique", "NonMaxSuppression", "Range", "Compress"})
+# These leave an implementation no freedom in rounding.
 EXACT_OPERATORS = frozenset({
     "Abs", "ArgMax", "ArgMin", "BitCast", "Cast", "CastLike", "Ceil", "CenterCropPad", "Clip", "Compress",
     "Concat", "Constant", "ConstantOfShape", "DepthToSpace", "DequantizeLinear", "Dropout", "Expand",

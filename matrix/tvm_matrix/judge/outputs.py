@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tvm_matrix.judge.decision import Decision, not_judged
-from tvm_matrix.judge.exact_operators import EXACT_OPERATORS
+from tvm_matrix.judge.exact_operators import EXACT_OPERATORS, SHAPE_FROM_DATA
 from tvm_matrix.judge.numeric import Tolerance, ToleranceOf, errors, is_float, largest_error_text, magnitudes
 from tvm_matrix.judge.readings import compare_draw
 from tvm_matrix.model import CaseInfo, Draw, Expectation, Mismatch, Noise, Observation, Tensor
@@ -35,8 +35,9 @@ def decide_outputs(case: CaseInfo, expectation: Expectation, observation: Observ
     found = [_placed(case, mismatch, number) for number, one in compared for mismatch in one.mismatches]
     if found:
         mismatch = min(found, key=lambda mismatch: mismatch.aspect == "rounding")
-        if expectation.unspecified and all(one.aspect in ("values", "rounding") for one in found):
-            summary = mismatch.summary.replace(mismatch.aspect, "values", 1)
+        of_values = {"values", "rounding", *(["shape"] if SHAPE_FROM_DATA & set(case.operators) else [])}
+        if expectation.unspecified and all(one.aspect in of_values for one in found):
+            summary = mismatch.summary.replace("rounding", "values", 1)
             mismatch = mismatch.model_copy(update={"aspect": "unspecified", "summary": summary})
             return Decision(
                 "wrong", f"Unlike the oracles in the {summary}. {expectation.unspecified}", mismatch

@@ -74,6 +74,11 @@ class Cell(Frozen):
         return self.reason is not None and self.reason.code == code
 
     @property
+    def has_a_message(self) -> bool:
+        """Whether it is a failure that TVM put into words, unlike a wrong result, a crash or a hang."""
+        return self.outcome in ("error", "unsupported")
+
+    @property
     def is_unspecified(self) -> bool:
         """Whether it differs from the oracles only where ONNX does not settle the values."""
         return self.mismatch is not None and self.mismatch.aspect == "unspecified"

@@ -28,7 +28,9 @@ class OracleExhausted(OracleDied):
 class Isolated:
     """Functions are named as "module:function", so that the host need not import onnx for them."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet: bool = False) -> None:
+        """A `quiet` helper's last words are dropped, for a caller that expects crashes and counts them."""
+        self._quiet = quiet
         self._helper: tuple[subprocess.Popen[bytes], Connection] | None = None
 
     def __enter__(self) -> Self:
@@ -39,10 +41,10 @@ class Isolated:
 
     def load_meanwhile(self, module: str) -> None:
         """Starts the helper now, so that it imports this while the caller does other work."""
-        self._helper = self._helper or _start(module)
+        self._helper = self._helper or _start(self._quiet, module)
 
     def call(self, function: str, *args: Any, timeout: float = TIME_LIMIT) -> Any:
-        process, connection = self._helper = self._helper or _start()
+        process, connection = self._helper = self._helper or _start(self._quiet)
         try:
             connection.send((function, args))
             if not connection.poll(timeout):
@@ -74,7 +76,7 @@ class Isolated:
             connection.close()
 
 
-def _start(module: str = __name__) -> tuple[subprocess.Popen[bytes], Connection]:
+def _start(quiet: bool, module: str = __name__) -> tuple[subprocess.Popen[bytes], Connection]:
     ours, theirs = Pipe()
     start = f"import sys; sys.path.append({str(PACKAGE.parent)!r}); import {module}, {__name__} as helper"
     start += f"; helper._serve({theirs.fileno()})"
@@ -83,6 +85,7 @@ def _start(module: str = __name__) -> tuple[subprocess.Popen[bytes], Connection]
             [sys.executable, "-P", "-c", start],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL if quiet else None,
             pass_fds=[theirs.fileno()],
             start_new_session=True,
         )

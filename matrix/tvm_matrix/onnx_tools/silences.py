@@ -56,6 +56,8 @@ def silence_on(step: Step, results: Results) -> str | None:
             return f"ONNX does not say how {operator} treats an infinity."
     if operator == "RoiAlign" and step.attribute("mode") == b"max":
         return "ONNX does not say what RoiAlign takes the maximum of."
+    if step.attribute("reduction", b"none") != b"none" and results[0].dtype.kind in "bO":
+        return f"ONNX does not say how {operator} reduces values that are no numbers."
     if operator in _ARITHMETIC | _REAL_VALUED and results[0].dtype.kind in "iu":
         return _on_integers(step, results[0])
     return None

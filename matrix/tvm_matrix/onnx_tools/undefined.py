@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from tvm_matrix.judge.exact_operators import SHAPE_FROM_DATA
 from tvm_matrix.judge.numeric import is_float
 from tvm_matrix.onnx_tools import exact_integers
 from tvm_matrix.onnx_tools.allowed_values import steers
@@ -35,7 +36,6 @@ _CARRIES: dict[str, Collection[int]] = {
     "Pad": (0, 2),
     "Concat": range(2**31),
 }
-_SHAPE_FROM_DATA = frozenset({"NonZero", "Unique", "NonMaxSuppression", "Range", "Compress"})
 
 
 class Undefined(NamedTuple):
@@ -60,7 +60,7 @@ def loses_its_shape(step: Step, masks: Mapping[str, Mask]) -> bool:
     positions = [at for at, name in enumerate(step.node.input) if name in masks]
     steered = any(steers(step.node, position) for position in positions)
     return bool(positions) and (
-        step.operator in _SHAPE_FROM_DATA or (steered and step.operator not in _ELEMENTWISE)
+        step.operator in SHAPE_FROM_DATA or (steered and step.operator not in _ELEMENTWISE)
     )
 
 
@@ -148,6 +148,11 @@ def _repeats_an_axis(step: Step) -> bool:
     return len(set(axes)) < len(axes)
 
 
+def _picks_past_the_end(step: Step) -> bool:
+    data, axis = step.operand(0), step.attribute("axis")
+    return bool(step.operand(1).size > (data.size if axis is None else data.shape[axis]))
+
+
 def _is_on_integers(step: Step) -> bool:
     return bool(step.operand(0).dtype.kind in "iu")
 
@@ -214,6 +219,7 @@ UNDEFINED = (
     Undefined(["TopK"], "the order of TopK with sorted=0", lambda step: step.attribute("sorted") == 0),
     Undefined(["TopK", "Hardmax"], "the place of NaN in an order", _orders_nan),
     Undefined(["Unique", "NonMaxSuppression"], "the place of NaN in an order", _orders_nan, shapeless=True),
+    Undefined(["Compress"], "a condition that is longer than its axis", _picks_past_the_end, shapeless=True),
     Undefined(["ReduceMean"], "the mean of no values", _reduces_nothing),
     Undefined(
         ["ReduceLogSum", "ReduceLogSumExp"],

@@ -68,6 +68,8 @@ class Walk:
             return self._lost(node)
         if step.operator == "Constant" and node.attribute[0].name == "value":
             return [Known(value_of(node.attribute[0].t))]
+        if step.operator.startswith("Optional"):
+            return [_through_optional(step.operator, scope[node.input[0]] if any(node.input) else Known())]
         if step.operator in ("If", "Loop") or (step.operator == "Scan" and default_opset(self.model) > 8):
             results = {"If": self._if, "Loop": self._loop, "Scan": self._scan}[step.operator](node, scope)
             if results is None:
@@ -146,6 +148,15 @@ class Walk:
             for at, column in enumerate(zip(*rows, strict=True))
         ]
         return [*state, *stacks]
+
+
+def _through_optional(operator: str, held: Known) -> Known:
+    """An optional is its element, or None. The reference evaluator would wrap it in a sequence."""
+    if operator == "OptionalHasElement":
+        return Known(np.array(held.value is not None))
+    if operator == "OptionalGetElement" and held.value is None:
+        raise Stuck("an empty optional has no element")
+    return held
 
 
 def _known(result: Any, mask: Mask) -> Known:

@@ -35,6 +35,12 @@ def _template(text: str, names: tuple[str, ...]) -> str:
     return " ".join(sorted(set(words[:60])))
 
 
+def gist(message: str) -> str:
+    """Returns the rule that a message states, which is equal where one fault shows in several operators."""
+    first = _SENTENCE_END.split(_OPERATOR.sub("Op", message), 1)[0]
+    return " ".join(_VARIES.sub(" ", first).split())
+
+
 def signature(diagnostic: Diagnostic | None, capture: Capture, facts: Facts) -> str:
     """Leaves out the exception's type where there is a message: releases change it freely."""
     if capture.signal:

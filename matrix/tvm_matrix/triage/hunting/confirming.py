@@ -1,6 +1,6 @@
 """This module makes a failing graph small, and runs what is left on every build of the hunt."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from tvm_matrix.onnx_tools.oracle import ask
 from tvm_matrix.programs.case_file import CaseFile
 from tvm_matrix.programs.onnx.loading import case_of, loose_tolerances
 from tvm_matrix.runner.plan import Task
-from tvm_matrix.triage.hunting.known_causes import cause_key, has_a_message, is_worth_finding
+from tvm_matrix.triage.hunting.known_causes import cause_keys, is_worth_finding
 from tvm_matrix.triage.reducing import ever_smaller
 from tvm_matrix.triage.search.bench import Trial
 from tvm_matrix.triage.search.failure import Failure, fails_alike
@@ -29,14 +29,14 @@ class Confirmed(NamedTuple):
     trials: list[Trial]
 
 
-def first_key(failure: Failure) -> str:
-    """Returns the key of a failure before it is reduced, which takes far fewer runs than reducing it."""
+def first_keys(failure: Failure) -> tuple[str, ...]:
+    """Returns the keys of a failure before it is reduced, which takes far fewer runs than reducing it."""
     cell = failure.trial.cell
-    return cause_key(cell, None if has_a_message(cell) else _operator_at_fault(failure))
+    return cause_keys(cell, None if cell.has_a_message else _operator_at_fault(failure))
 
 
 def confirm(
-    failure: Failure, known: Container[str], builds: Sequence[str], frontends: Sequence[Frontend]
+    failure: Failure, known: Set[str], builds: Sequence[str], frontends: Sequence[Frontend]
 ) -> Confirmed | None:
     """Returns None if the reduced model shows a known cause, or if no form of it fails again."""
     bench, cell = failure.bench, failure.trial.cell
@@ -48,8 +48,8 @@ def confirm(
         for specimen in (concrete, subject.specimen):
             if reduced := _failing_again(failure, specimen):
                 operator = _operator_at_fault(reduced)
-                causes = tuple(dict.fromkeys([first_key(failure), cause_key(reduced.trial.cell, operator)]))
-                if causes[-1] in known:
+                causes = tuple(dict.fromkeys(first_keys(failure) + cause_keys(reduced.trial.cell, operator)))
+                if not known.isdisjoint(causes):
                     return None
                 tasks = [
                     Task(reduced.subject.case, build, one, cell.target)

@@ -8,7 +8,7 @@ from tvm_matrix.errors import Broken
 from tvm_matrix.model import HOST_TARGET, ColumnKey, Finding, Search
 from tvm_matrix.programs.subject import Subject
 from tvm_matrix.runner.plan import Task
-from tvm_matrix.triage.hunting.confirming import Confirmed, confirm, first_key
+from tvm_matrix.triage.hunting.confirming import Confirmed, confirm, first_keys
 from tvm_matrix.triage.hunting.known_causes import is_worth_finding
 from tvm_matrix.triage.hunting.leaning import Yield, weights_of, with_case
 from tvm_matrix.triage.search.bench import Bench, Trial
@@ -69,7 +69,7 @@ class Hunter:
         frontends = list(dict.fromkeys(column.frontend for column in self.searched))
         for trial in trials:
             failure = Failure(self.bench, subject, trial)
-            if first_key(failure) in self.known:
+            if not self.known.isdisjoint(first_keys(failure)):
                 continue
             if confirmed := confirm(failure, self.known, self.builds, frontends):
                 self.keep(confirmed, number)

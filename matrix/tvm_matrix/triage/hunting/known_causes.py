@@ -1,12 +1,13 @@
-"""This module gives each cause of failure a key, and collects the keys that results already show.
+"""This module gives each cause of failure its keys, and collects the keys that results already show.
 
-A failure with a message is known by that message's signature. A wrong result, a crash or a hang has no
+A failure with a message is known by its signature or its gist. A wrong result, a crash or a hang has no
 message, so it is known by its operator and by what went wrong. A second fault of that kind in the same
 operator therefore counts as known, and is not reported.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from tvm_matrix.judge.messages.signature import gist
 from tvm_matrix.model import FAILURES, HOST_TARGET, Cell, ColumnKey
 from tvm_matrix.store.verdicts import Verdicts
 from tvm_matrix.triage.search.bench import is_failure
@@ -17,16 +18,12 @@ def is_worth_finding(cell: Cell) -> bool:
     return is_failure(cell) and not (mild or cell.flaky)
 
 
-def has_a_message(cell: Cell) -> bool:
-    return cell.outcome in ("error", "unsupported")
-
-
-def cause_key(cell: Cell, operator: str | None) -> str:
+def cause_keys(cell: Cell, operator: str | None) -> tuple[str, ...]:
     """`operator` is that of the node at fault. A failure with a message needs none."""
-    if has_a_message(cell):
-        return f"{cell.frontend} {cell.signature}"
+    if cell.has_a_message:
+        return tuple(f"{cell.frontend} {name}" for name in (cell.signature, gist(cell.message)) if name)
     device = "CPU" if cell.target == HOST_TARGET else "CUDA"
-    return f"{cell.frontend} {device} {operator} {cell.mismatch.aspect if cell.mismatch else cell.outcome}"
+    return (f"{cell.frontend} {device} {operator} {cell.mismatch.aspect if cell.mismatch else cell.outcome}",)
 
 
 def shown_by(results: Iterable[Verdicts], searched: Sequence[ColumnKey]) -> set[str]:
@@ -55,4 +52,4 @@ def _keys(verdicts: Verdicts, column: ColumnKey) -> Iterator[str]:
     for cell in verdicts.column(column):
         case = verdicts.cases[cell.case]
         if is_worth_finding(cell) and not case.invalid:
-            yield cause_key(cell, case.grid_point.operator if case.grid_point else case.sole_operator)
+            yield from cause_keys(cell, case.grid_point.operator if case.grid_point else case.sole_operator)

@@ -193,7 +193,10 @@ RULES = {
         {"text": "held = Optional(x) out = OptionalGetElement(held)", "x": data(2, 3), "since": 15},
         form("scalar", x=data()),
         form("of-a-plain-tensor", text="out = OptionalGetElement(x)", since=18),
-        form("with-its-type", text="held = Optional<type: type_proto = $T[2,3]>(x) out = OptionalGetElement(held)"),
+        form(
+            "with-its-type",
+            text="held = Optional<type: type_proto = $T[2,3]>(x) out = OptionalGetElement(held)",
+        ),
         dtypes=f"{_NUMBERS} uint8 bool",
     ),
     **rules(
@@ -225,7 +228,11 @@ RULES = {
         "moves",
         {**_within("RandomUniformLike(x)", 0.0, 1.0), "x": data(2, 3), "since": 12},
         form("with-bounds", **_within("RandomUniformLike<low = 4.0, high = 5.0, seed = 1.0>(x)", 4.0, 5.0)),
-        form("like-integers", **_within("RandomUniformLike<dtype = $code>(x)", 0.0, 1.0), x=data(2, 3, dtype="int64")),
+        form(
+            "like-integers",
+            **_within("RandomUniformLike<dtype = $code>(x)", 0.0, 1.0),
+            x=data(2, 3, dtype="int64"),
+        ),
         dtypes="float64",
     ),
     **rules(
@@ -248,14 +255,22 @@ RULES = {
         {**_within("RandomNormalLike(x)", -9.0, 9.0), "x": data(2, 3), "since": 12},
         form(
             "with-mean-and-scale",
-            **_within("RandomNormalLike<mean = 20.0, scale = 0.01, seed = 1.0>(x)", 19.9, 20.1)),
-        form("like-integers", **_within("RandomNormalLike<dtype = $code>(x)", -9.0, 9.0), x=data(2, 3, dtype="int64")),
+            **_within("RandomNormalLike<mean = 20.0, scale = 0.01, seed = 1.0>(x)", 19.9, 20.1),
+        ),
+        form(
+            "like-integers",
+            **_within("RandomNormalLike<dtype = $code>(x)", -9.0, 9.0),
+            x=data(2, 3, dtype="int64"),
+        ),
         dtypes="float64",
     ),
     **rules(
         "Bernoulli",
         "moves",
-        {**_within("Bernoulli(x)", 0.0, 1.0), "x": fed([[0.25, 0.5], [0.0, 1.0]]), "since": 15}, form("with-seed-and-dtype", **_within("Bernoulli<seed = 1.0, dtype = $code>(x)", 0.0, 1.0)), dtypes="float64"),
+        {**_within("Bernoulli(x)", 0.0, 1.0), "x": fed([[0.25, 0.5], [0.0, 1.0]]), "since": 15},
+        form("with-seed-and-dtype", **_within("Bernoulli<seed = 1.0, dtype = $code>(x)", 0.0, 1.0)),
+        dtypes="float64",
+    ),
     **rules(
         "Multinomial",
         "moves",

@@ -26,7 +26,6 @@ RULES = {
         form("linear-with-uneven-scales", scales=_UNEVEN, mode="linear", since=11),
         form("sizes", **_SIZES),
         form("linear-with-sizes", mode="linear", **_SIZES),
-        form("sizes-beside-empty-inputs", roi=_NOTHING, scales=_NOTHING, sizes=_SIZES["sizes"]),
         form(
             "to-one-pixel",
             mode="linear",

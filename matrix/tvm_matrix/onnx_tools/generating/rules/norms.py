@@ -47,7 +47,12 @@ RULES = {
         each("momentum", 0.5),
         each("training_mode", 1, outputs=3),
         form("matrix", x=data(3, 4)),
-        each("spatial", 0, **dict.fromkeys(["scale", "B", "input_mean"], weight(4, 3, 2)), input_var=weight(4, 3, 2, domain="positive")),
+        each(
+            "spatial",
+            0,
+            **dict.fromkeys(["scale", "B", "input_mean"], weight(4, 3, 2)),
+            input_var=weight(4, 3, 2, domain="positive"),
+        ),
     ),
     **rules(
         "InstanceNormalization",

@@ -18,8 +18,9 @@ _UNJUDGED = {
     "SplitToSequence": "bfloat16",
     # ONNX's shape inference misreads these.
     "DequantizeLinear": "e8m0",
-    "Pad": "axes:int32",
-    "Resize": "from-shape=scales|dtype=(bool|string)|beside-empty-inputs.fed",
+    # The type float8_e8m0fnu also has no zero to pad with.
+    "Pad": "axes:int32|e8m0",
+    "Resize": "from-shape=scales|dtype=(bool|string)",
     # Neither oracle has these types or versions.
     **dict.fromkeys(["Clip", "Gemm"], "opset=1$"),
     "Dropout": "opset=[16]$",
