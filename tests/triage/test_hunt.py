@@ -12,24 +12,27 @@ from tvm_matrix.catalog.selection import select_builds
 from tvm_matrix.environments.local import LocalBackend
 from tvm_matrix.model import ColumnKey, Search
 from tvm_matrix.onnx_tools.isolated import Isolated
-from tvm_matrix.programs.onnx.hunted import draw
 from tvm_matrix.results.matrix import matrix_of
 from tvm_matrix.runner.schedule import OutOfTime
 from tvm_matrix.triage.hunting import hunter
 from tvm_matrix.triage.hunting.known_causes import shown_by
 from tvm_matrix.triage.hunting.leaning import weights_of, with_case
 
+DRAW = "tvm_matrix.programs.onnx.hunted:draw"
 WHERE = {"tvm": "0.26,0.27", "target": "cpu", "backend": "local", "jobs": 1, "seed": 0}
 
 
-def test_a_seed_gives_the_same_valid_cases_and_another_seed_others():
-    def digests(seed, drawing=draw):
-        return [one[0].case.info.digest for number in range(40) if (one := drawing(seed, number, {}))]
+def drawn(seed, count, weights=None):
+    with Isolated(quiet=True) as helper:
+        draws = (helper.attempt(DRAW, seed, number, weights or {}) for number in range(count))
+        return list(filter(None, draws))
 
-    with Isolated() as helper:
-        elsewhere = digests(1, lambda *given: helper.call("tvm_matrix.programs.onnx.hunted:draw", *given))
-    assert digests(1) == elsewhere and len(set(elsewhere)) > 35 and set(elsewhere).isdisjoint(digests(2))
-    subjects = [one[0] for number in range(150) if (one := draw(3, number, {}))]
+
+def test_a_seed_gives_the_same_valid_cases_and_another_seed_others():
+    subjects = [subject for subject, _ in drawn(1, 150)]
+    digests = [subject.case.info.digest for subject in subjects]
+    again, other = ([subject.case.info.digest for subject, _ in drawn(seed, 30)] for seed in (1, 2))
+    assert again == digests[: len(again)] and len(set(digests)) > 140 and set(digests).isdisjoint(other)
     for subject in subjects:
         onnx.checker.check_model(subject.specimen.model, full_check=True)
         assert subject.case.expectation.outputs and not subject.case.expectation.unspecified
@@ -45,7 +48,7 @@ def test_the_hunt_leans_toward_what_has_been_yielding():
     assert weights["Erf"] > weights["Neg"] == 1 > weights["Abs"] > 0
 
     def uses(leaning):
-        return sum("Erf" in one[1] for number in range(60) if (one := draw(0, number, leaning)))
+        return sum("Erf" in ingredients for _, ingredients in drawn(0, 50, leaning))
 
     assert uses({"Erf": 30}) > 2 * uses({}) + 3
 
@@ -142,7 +145,7 @@ def test_a_crash_of_the_oracle_costs_one_case(tmp_path, monkeypatch):
     real = Isolated.call
 
     def call(self, function, *given, **options):
-        dies = function.endswith(":draw") and given[1] == 2
+        dies = function == DRAW and given[1] == 2
         return real(self, "os:abort") if dies else real(self, function, *given, **options)
 
     monkeypatch.setattr(Isolated, "call", call)

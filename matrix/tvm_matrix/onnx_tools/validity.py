@@ -26,8 +26,11 @@ _SOURCE_PLACE = re.compile(
 
 def is_invalid(specimen: Specimen, refusal: str) -> bool:
     """onnxruntime words its own limits in many ways, so its refusal alone does not make a model invalid."""
-    if _INVALID_BEYOND_DOUBT.search(refusal):
-        return True
+    return bool(_INVALID_BEYOND_DOUBT.search(refusal)) or onnx_finds_a_fault(specimen)
+
+
+def onnx_finds_a_fault(specimen: Specimen) -> bool:
+    """Whether ONNX's checker or its reference evaluator shows that the model is invalid on these inputs."""
     settings = {name: array for name, array in specimen.inputs.items() if array.size <= MAX_SETTING}
     if checker_complaint(specimen.model) or checker_complaint(
         with_constants(with_concrete_shapes(specimen), settings)

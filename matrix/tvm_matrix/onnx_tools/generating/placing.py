@@ -90,6 +90,8 @@ def _sorted_arguments(call: Call, schema: Schema) -> tuple[list[str], dict[str, 
     if max(places) >= len(names) and not schema.inputs[-1].is_variadic:
         raise Unfit
     inputs = [places.get(at, "") for at in range(max(places) + 1)]
+    if "" in inputs and schema.inputs[-1].is_variadic:
+        raise Unfit
     return inputs, {name: arguments[name] for name in inputs if name}, attributes
 
 

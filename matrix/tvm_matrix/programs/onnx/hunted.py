@@ -6,7 +6,7 @@ from tvm_matrix.onnx_tools.generating.building import declare_outputs
 from tvm_matrix.onnx_tools.generating.growing import grow
 from tvm_matrix.onnx_tools.noise import measure_noise
 from tvm_matrix.onnx_tools.oracle import answered, consult
-from tvm_matrix.onnx_tools.validity import checker_complaint
+from tvm_matrix.onnx_tools.validity import onnx_finds_a_fault
 from tvm_matrix.programs.case_file import CaseFile
 from tvm_matrix.programs.onnx.freezing import model_case
 from tvm_matrix.programs.onnx.loading import loose_tolerances
@@ -19,7 +19,8 @@ def draw(seed: int, number: int, weights: dict[str, float]) -> tuple[Subject, tu
     """Returns a valid model whose outputs are beyond doubt, with its ingredients."""
     for attempt in range(_ATTEMPTS):
         grown = grow(f"{seed} {number} {attempt}", weights)
-        if grown is None or checker_complaint(grown.specimen.model):
+        # onnxruntime runs some invalid models without a word.
+        if grown is None or onnx_finds_a_fault(grown.specimen):
             continue
         model, inputs = grown.specimen
         answer = consult(grown.specimen, strict=True)

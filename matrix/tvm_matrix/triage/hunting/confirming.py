@@ -65,7 +65,7 @@ def _failing_again(failure: Failure, specimen: Specimen) -> Failure | None:
     bench, start = failure.bench, failure.subject
     answer = ask(bench.oracle, specimen, strict=True)
     if not answer.is_beyond_doubt or bench.oracle.attempt(
-        "tvm_matrix.onnx_tools.validity:checker_complaint", specimen.model
+        "tvm_matrix.onnx_tools.validity:onnx_finds_a_fault", specimen
     ):
         return None
     table = CaseFile.model_validate({"title": start.table.title, **loose_tolerances(specimen.model)})
