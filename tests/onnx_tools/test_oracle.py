@@ -228,14 +228,16 @@ def test_a_repeated_axis_leaves_even_the_shape_open():
 
 
 TOO_LONG = step_of("Compress<axis=0>", np.zeros((0, 3), f4), np.array([True, False, True]))
+UNEQUAL_BATCHES = step_of("GatherND<batch_dims=1>", f4([[1, 2]]), i8([[0], [1]]))
 
 
-def test_a_condition_longer_than_its_axis_leaves_the_shape_open():
-    assert outcome(case_of_step(TOO_LONG), np.zeros((2, 3), f4)) == "not-run"
+@pytest.mark.parametrize("step", [TOO_LONG, UNEQUAL_BATCHES], ids=["Compress", "GatherND"])
+def test_operands_that_only_the_text_forbids_leave_the_shape_open(step):
+    assert outcome(case_of_step(step), np.zeros((2, 3), f4)) == "not-run"
 
 
 def test_every_undefined_kind_is_tried_above():
-    steps = [REPEATED, TOO_LONG, *(step for step, _ in OPEN)]
+    steps = [REPEATED, TOO_LONG, UNEQUAL_BATCHES, *(step for step, _ in OPEN)]
     with np.errstate(all="ignore"):
         assert {row.what for step in steps for row, _ in undefined_in(step)} == {
             row.what for row in UNDEFINED

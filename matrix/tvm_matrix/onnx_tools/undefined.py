@@ -153,6 +153,11 @@ def _picks_past_the_end(step: Step) -> bool:
     return bool(step.operand(1).size > (data.size if axis is None else data.shape[axis]))
 
 
+def _batches_differ(step: Step) -> bool:
+    count = step.attribute("batch_dims", 0)
+    return bool(step.operand(0).shape[:count] != step.operand(1).shape[:count])
+
+
 def _is_on_integers(step: Step) -> bool:
     return bool(step.operand(0).dtype.kind in "iu")
 
@@ -220,6 +225,7 @@ UNDEFINED = (
     Undefined(["TopK", "Hardmax"], "the place of NaN in an order", _orders_nan),
     Undefined(["Unique", "NonMaxSuppression"], "the place of NaN in an order", _orders_nan, shapeless=True),
     Undefined(["Compress"], "a condition that is longer than its axis", _picks_past_the_end, shapeless=True),
+    Undefined(["GatherND"], "batch dimensions that differ", _batches_differ, shapeless=True),
     Undefined(["ReduceMean"], "the mean of no values", _reduces_nothing),
     Undefined(
         ["ReduceLogSum", "ReduceLogSumExp"],

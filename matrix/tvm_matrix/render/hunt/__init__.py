@@ -49,8 +49,9 @@ def summary_of(findings: Sequence[Finding], searches: Sequence[Search]) -> str:
     cases, known = (sum(getattr(one.total, name) for one in searches) for name in ("tried", "known"))
     regressions = sum(finding.regression for finding in findings)
     among = f", {count(regressions, 'regression')} among them" if regressions else ""
-    ran = f"{count(len(findings), 'finding')}{among}. Whole rounds ran {count(cases, 'case')}"
-    return ran + (f", of which {known:,} failed of a cause that was known by then." if known else ".")
+    # A round that was cut off is not counted.
+    ran = f" At least {count(cases, 'case')} ran, and {known:,} of those failed of a known cause."
+    return f"{count(len(findings), 'finding')}{among}." + (ran if cases else "")
 
 
 def hunt_page(findings: Sequence[Finding], searches: Sequence[Search]) -> str:

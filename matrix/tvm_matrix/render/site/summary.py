@@ -8,6 +8,7 @@ from tvm_matrix.model import HOST_TARGET, OUTCOMES, VERDICTS, BuildInfo, Lane, O
 from tvm_matrix.render.site.events import Event
 from tvm_matrix.render.site.scopes import Scope
 from tvm_matrix.render.site.table import Table
+from tvm_matrix.render.site.words import UNSPECIFIED
 
 
 class Segment(NamedTuple):
@@ -23,6 +24,8 @@ class Score(NamedTuple):
     build: BuildInfo
     counts: Counter[Outcome]
     executes: bool
+    # These are among the wrong cells, and differ only where ONNX does not settle the values.
+    unspecified: int
 
     @property
     def verdicts(self) -> int:
@@ -65,7 +68,13 @@ class Summary(NamedTuple):
 def summarise(table: Table, scope: Scope, events: Sequence[list[Event]]) -> Summary:
     rows = [table.rows[row] for row in scope.rows]
     scores = [
-        Score(place, build, Counter(cell.outcome for cell in cells if cell), table.executes[place])
+        Score(
+            place,
+            build,
+            Counter(cell.outcome for cell in cells if cell),
+            table.executes[place],
+            sum(cell.has(UNSPECIFIED) for cell in cells if cell),
+        )
         for place, ((_, build), cells) in enumerate(zip(table.columns, zip(*rows, strict=True), strict=True))
     ]
     telling = [score.build.status != "ready" or score.counts.keys() - {"n/a"} for score in scores]

@@ -23,9 +23,10 @@ const causeTitle = (cause) => CAUSE_TITLES.get(cause)?.slice(0, 2).filter(Boolea
 
 function failureHead({ cause, items }) {
   const [subject, text, simplest, trigger] = CAUSE_TITLES.get(cause);
-  const size = el("span", { class: "folder" }, ` · ${countOf(items.size, "case")}`);
+  const simplestWords = simplest ? `, the simplest ${simplest}` : "";
+  const size = el("span", { class: "folder" }, ` · ${countOf(items.size, "case")}${simplestWords}`);
   const example = [...items][0].id.split("/").at(-1);
-  const told = simplest ? `${trigger} ${text} Simplest case: ${simplest}`.trim() : text;
+  const told = `${trigger} ${text}`.trim();
   return rowHead(linkTo({ view: "matrix", cause }), [subject || text, size], subject ? told : `As in ${example}`);
 }
 

@@ -8,9 +8,9 @@ function shareOf({ passes, verdicts, hasRate }) {
   return passes === verdicts ? "all" : passes ? "some" : "none";
 }
 
-// As in a case's history, flaky cells and known faults of a build have no say.
+// As in a case's history, flaky cells, known faults of a build and unspecified values have no say.
 function soundTally(items, column) {
-  const isSound = (item) => ![CAVEAT, FLAKY].some((mark) => hasMark(placeOf(item, column), mark));
+  const isSound = (item) => ![CAVEAT, FLAKY, UNSPECIFIED].some((mark) => hasMark(placeOf(item, column), mark));
   return tally(items.filter(isSound), column);
 }
 
