@@ -141,6 +141,21 @@ def test_what_an_earlier_hunt_shows_is_dropped(hunted, tmp_path):
 
 
 @pytest.mark.tvm
+def test_a_fault_that_needs_no_operator_is_blamed_on_none(tmp_path, monkeypatch):
+    # 0.27 takes all unnamed dimensions for one size, whatever the model computes.
+    real = Isolated.call
+    leaning = {"dims=unnamed": 1e6}
+
+    def call(self, function, *given, **options):
+        return real(self, function, *((*given[:2], leaning) if function == DRAW else given), **options)
+
+    monkeypatch.setattr(Isolated, "call", call)
+    (finding,) = (one for one in hunt_until(8, tmp_path).findings if "previous populated" in one.message)
+    assert finding.title.startswith("Identity with") and "unnamed dimensions" in finding.title
+    assert "the traceback ends" in (tmp_path / finding.report).read_text()
+
+
+@pytest.mark.tvm
 def test_a_crash_of_the_oracle_costs_one_case(tmp_path, monkeypatch):
     real = Isolated.call
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tvm_matrix.interface.arguments import Names, Place, Places, paths, run_opti
 from tvm_matrix.model import Finding, Search
 from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.output.hunt_report import HuntReport
+from tvm_matrix.output.report import PAGE
 from tvm_matrix.render.hunt import summary_of
 from tvm_matrix.results.opening import open_matrix
 from tvm_matrix.results.published import published
@@ -73,7 +75,11 @@ def hunt(
         new.append(finding := report.add(confirmed, seed, case))
         watcher.say(f"{'Regression' if finding.regression else 'Found'} on {finding.build}: {finding.title}")
 
-    with Isolated(quiet=True) as oracle, Lab(builds, settings, watcher) as lab:
+    with (
+        _telling_if_stopped(report, watcher),
+        Isolated(quiet=True) as oracle,
+        Lab(builds, settings, watcher) as lab,
+    ):
         oracle.load_meanwhile("tvm_matrix.programs.onnx.hunted")
         bench, ids = Bench(lab, oracle, lambda case, _: case), [build.id for build in builds]
         searched = searched_columns(bench, ids, frontends, targets, watcher)
@@ -91,3 +97,13 @@ def hunt(
     return Hunted(
         tuple(report.findings), tuple(new), summary_of(report.findings, list(report.searches.values()))
     )
+
+
+@contextlib.contextmanager
+def _telling_if_stopped(report: HuntReport, progress: Progress) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        if report.findings:
+            progress.say(f"{report.path / PAGE} lists the {count(len(report.findings), 'finding')} so far.")
+        raise

@@ -14,6 +14,7 @@ _QUOTED = re.compile(r"(?<!\w)'[^']{0,200}+'|\"[^\"]{0,200}+\"|`[^`]{0,200}+`")
 _VARIES = re.compile(rf"{DTYPE}|{NUMBER}|0x…|[%@][\w.]++|\b[lg]v\d*+\b")
 # The first sentence states the rule that was broken. Later ones give the particulars.
 _SENTENCE_END = re.compile(r"(?<=[a-z]{2})\. |:? In particular| ==> ")
+_NAME_IN_BRACKETS = re.compile(r"\(\w{1,40}\)")
 _PIECE = re.compile(r"[(\[{]|[)\]}]|\w++")
 # Words that a release renamed, with no change of meaning.
 _RENAMED = {"structinfo": "type", "tensorstructinfo": "tensortype", "tirx": "tir", "ndarray": "tensor"}
@@ -37,7 +38,7 @@ def _template(text: str, names: tuple[str, ...]) -> str:
 
 def gist(message: str) -> str:
     """Returns the rule that a message states, which is equal where one fault shows in several operators."""
-    first = _SENTENCE_END.split(_OPERATOR.sub("Op", message), 1)[0]
+    first = _SENTENCE_END.split(_NAME_IN_BRACKETS.sub("", _OPERATOR.sub("Op", message)), 1)[0]
     return " ".join(_VARIES.sub(" ", first).split())
 
 

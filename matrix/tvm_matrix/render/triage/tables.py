@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 from rich.table import Table
 
@@ -35,6 +36,7 @@ def comment(
     remarks: Sequence[str],
     listings: Sequence[tuple[str, str]],
     printed: Sequence[Printed] = (),
+    graded: bool = True,
 ) -> str:
     """Returns Markdown for an issue. Each of `listings` holds a title and a script."""
     rows = [
@@ -42,22 +44,27 @@ def comment(
         for row in _rows(results)
     ]
     headings = _headings(results)
-    table = "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
+    shown = [graded or heading != "grade" for heading in headings]
+    lines = (compress(row, shown) for row in (headings, ["---"] * len(headings), *rows))
+    table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
     parts = [f"**{_plain(line)}**" for line in sentence.splitlines()]
     parts += [table, "\n".join(f"- {_plain(remark)}" for remark in remarks)]
     for title, text, is_difference in printed:
-        fence = _fence(text, 3)
-        parts.append(f"{_plain(title)}:\n\n{fence}{'diff' if is_difference else 'text'}\n{text}\n{fence}")
+        parts.append(f"{_plain(title)}:\n\n{fenced(text, 'diff' if is_difference else 'text')}")
     for title, text in listings:
         if len(text) > _MAX_QUOTED:
             parts.append(f"{_plain(title)} is too long to quote; attach it.")
         else:
-            fence = _fence(text, 3)
-            block = f"{fence}python\n{text.strip()}\n{fence}"
+            block = fenced(text.strip(), "python")
             parts.append(f"<details><summary>{html.escape(title)}</summary>\n\n{block}\n\n</details>")
     origins = (f"{build.id} is {build.origin}" for build in results.builds if build.version)
     parts.append(f"<sub>Measured with tvm-matrix. {_plain('; '.join(origins))}.</sub>")
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def fenced(text: str, language: str = "text") -> str:
+    fence = _fence(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _headings(results: Results) -> tuple[str, ...]:

@@ -1,8 +1,10 @@
 """This module makes a failing graph small, and runs what is left on every build of the hunt."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
+
+import onnx
 
 from tvm_matrix.model import Frontend
 from tvm_matrix.onnx_tools.cutting import Cutter
@@ -44,8 +46,7 @@ def confirm(
     smaller = [] if cell.outcome == "timeout" else list(ever_smaller(failure))
     for subject in reversed([failure.subject, *smaller]):
         assert subject.specimen
-        concrete = Specimen(with_concrete_shapes(subject.specimen), subject.specimen.inputs)
-        for specimen in (concrete, subject.specimen):
+        for specimen in (*_plainer(subject.specimen), subject.specimen):
             if reduced := _failing_again(failure, specimen):
                 operator = _operator_at_fault(reduced)
                 causes = tuple(dict.fromkeys(first_keys(failure) + cause_keys(reduced.trial.cell, operator)))
@@ -58,6 +59,22 @@ def confirm(
                 ]
                 return Confirmed(reduced, operator, causes, bench.run(tasks))
     return None
+
+
+def _plainer(specimen: Specimen) -> Iterator[Specimen]:
+    """Yields the model without its operators, and then without open dimensions, in case neither matters."""
+    model, inputs = specimen
+    if inputs:
+        nodes = [onnx.helper.make_node("Identity", [name], [f"same_{name}"]) for name in inputs]
+        outputs = [onnx.ValueInfoProto(name=f"same_{one.name}", type=one.type) for one in model.graph.input]
+        graph = onnx.helper.make_graph(nodes, model.graph.name, model.graph.input, outputs)
+        yield Specimen(
+            onnx.ModelProto(ir_version=model.ir_version, opset_import=model.opset_import, graph=graph), inputs
+        )
+    concrete = with_concrete_shapes(specimen)
+    for dim in (dim for value in concrete.graph.output for dim in value.type.tensor_type.shape.dim):
+        dim.ClearField("dim_param")
+    yield Specimen(concrete, inputs)
 
 
 def _failing_again(failure: Failure, specimen: Specimen) -> Failure | None:
