@@ -171,6 +171,11 @@ def test_the_quick_part_is_a_fifth_with_every_operator(cases):
             "ONNX does not say how Sub rounds or wraps a result that its integer type lacks.",
         ),
         ("MaxRoiPool/plain", "No two oracles agree on MaxRoiPool here."),
+        (
+            "Resize/sizes",
+            "ONNX does not say how Resize rounds a coordinate that lies on the border of two pixels.",
+        ),
+        ("Resize/nearest_mode=floor", None),
         ("Add/holds=nan-spread", None),
         ("Max/holds=minus-inf-spread", None),
         ("Abs/dtype=bfloat16", None),

@@ -10,7 +10,7 @@ import tvm_matrix
 from tests.made import case, command, record, saved
 from tvm_matrix.catalog.selection import select_builds
 from tvm_matrix.environments.local import LocalBackend
-from tvm_matrix.model import ColumnKey, Search
+from tvm_matrix.model import ColumnKey, Observation, Raised, Search
 from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.results.matrix import matrix_of
 from tvm_matrix.runner.schedule import OutOfTime
@@ -55,12 +55,25 @@ def test_the_hunt_leans_toward_what_has_been_yielding():
 
 def test_results_speak_for_their_own_build_or_else_by_their_newest():
     cases = [case("s/a", operators=("Abs",)), case("s/b", operators=("Neg",))]
-    verdicts = matrix_of(
-        record({"s/a 0.26": "wrong", "s/b 0.26": "pass", "s/b 0.27": "crash"}, cases=cases)
-    ).verdicts
-    assert shown_by([verdicts], [ColumnKey("0.26", "relax", "cpu")]) == {"relax CPU Abs values"}
-    assert shown_by([verdicts], [ColumnKey("nightly", "relax", "cpu")]) == {"relax CPU Neg crash"}
-    assert shown_by([verdicts], [ColumnKey("0.19", "relay", "cpu")]) == set()
+    matrix = matrix_of(record({"s/a 0.26": "wrong", "s/b 0.26": "pass", "s/b 0.27": "crash"}, cases=cases))
+    assert shown_by([matrix], [ColumnKey("0.26", "relax", "cpu")]) == {"relax CPU Abs values"}
+    assert shown_by([matrix], [ColumnKey("nightly", "relax", "cpu")]) == {"relax CPU Neg crash"}
+    assert shown_by([matrix], [ColumnKey("0.19", "relay", "cpu")]) == set()
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_shared"),
+    [("raise ValueError(", True), ("assert a == b", True), ("raise py_err", False)],
+)
+def test_messages_from_one_check_have_one_cause_whatever_they_quote(statement, is_shared):
+    def keys(text):
+        traceback = f'  File "site-packages/tvm/onnx.py", line 7, in broadcast\n    {statement}\n'
+        seen = Observation(
+            ending="raised", stage="import", raised=Raised(type="ValueError", text=text, traceback=traceback)
+        )
+        return shown_by([matrix_of(record({"s/a 0.27": seen}))], [ColumnKey("0.27", "relax", "cpu")])
+
+    assert bool(keys("Cannot broadcast num_nonzero") & keys("Cannot broadcast batch")) == is_shared
 
 
 def test_bad_input_is_refused_before_any_work(tmp_path, own_folder):

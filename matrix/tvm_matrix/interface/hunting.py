@@ -67,7 +67,7 @@ def hunt(
     builds, frontends, targets = options.builds(), options.frontends(), options.targets()
     settings = replace(options.settings(), keep_warm=True, simulate_only_without_gpu=False)
     hunts = [folder for folder in paths(known) if is_hunt_folder(folder)]
-    results = [published().verdicts, *(open_matrix(one).verdicts for one in paths(known) if one not in hunts)]
+    results = [published(), *(open_matrix(one) for one in paths(known) if one not in hunts)]
     keys = {key for folder in hunts for finding in read_findings(folder) for key in finding.causes}
     report, watcher, new = HuntReport(Path(out)), progress or Progress(), list[Finding]()
 

@@ -5,6 +5,7 @@ those without being wrong, so such a difference is marked and counted apart.
 """
 
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -56,11 +57,30 @@ def silence_on(step: Step, results: Results) -> str | None:
             return f"ONNX does not say how {operator} treats an infinity."
     if operator == "RoiAlign" and step.attribute("mode") == b"max":
         return "ONNX does not say what RoiAlign takes the maximum of."
+    if operator in ("Resize", "Upsample") and _lies_between_two_pixels(step, results[0]):
+        return f"ONNX does not say how {operator} rounds a coordinate that lies on the border of two pixels."
     if step.attribute("reduction", b"none") != b"none" and results[0].dtype.kind in "bO":
         return f"ONNX does not say how {operator} reduces values that are no numbers."
     if operator in _ARITHMETIC | _REAL_VALUED and results[0].dtype.kind in "iu":
         return _on_integers(step, results[0])
     return None
+
+
+def _lies_between_two_pixels(step: Step, result: Any) -> bool:
+    """Whether the nearest pixel depends on the last bit of a ratio of sizes that no float holds."""
+    if step.attribute("mode", b"nearest") != b"nearest":
+        return False
+    old = step.operator == "Upsample" or step.opset < 11
+    transformation = b"asymmetric" if old else step.attribute("coordinate_transformation_mode", b"half_pixel")
+    border = Fraction(0 if old or step.attribute("nearest_mode") in (b"floor", b"ceil") else 1, 2)
+    shift = Fraction(1, 2) if b"half_pixel" in transformation else 0
+    corners = int(transformation == b"align_corners")
+    for before, after in zip(step.operand(0).shape, result.shape, strict=True):
+        ratio = Fraction(before - corners, max(after - corners, 1))
+        is_exact = ratio.numerator == 1 or ratio.denominator.bit_count() == 1
+        if not is_exact and any(((at + shift) * ratio - shift) % 1 == border for at in range(1, after)):
+            return True
+    return False
 
 
 def _on_integers(step: Step, result: Any) -> str | None:

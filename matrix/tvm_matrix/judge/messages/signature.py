@@ -15,6 +15,9 @@ _VARIES = re.compile(rf"{DTYPE}|{NUMBER}|0x…|[%@][\w.]++|\b[lg]v\d*+\b")
 # The first sentence states the rule that was broken. Later ones give the particulars.
 _SENTENCE_END = re.compile(r"(?<=[a-z]{2})\. |:? In particular| ==> ")
 _NAME_IN_BRACKETS = re.compile(r"\(\w{1,40}\)")
+_SYMBOL = re.compile(r"\b[a-z]\d++\b")
+# Other statements only pass on an error from elsewhere, as that of TVM's C++.
+_CHECK = re.compile(r"assert\b|raise [\w.]*?\b[A-Z]\w*+\(")
 _PIECE = re.compile(r"[(\[{]|[)\]}]|\w++")
 # Words that a release renamed, with no change of meaning.
 _RENAMED = {"structinfo": "type", "tensorstructinfo": "tensortype", "tirx": "tir", "ndarray": "tensor"}
@@ -39,7 +42,15 @@ def _template(text: str, names: tuple[str, ...]) -> str:
 def gist(message: str) -> str:
     """Returns the rule that a message states, which is equal where one fault shows in several operators."""
     first = _SENTENCE_END.split(_NAME_IN_BRACKETS.sub("", _OPERATOR.sub("Op", message)), 1)[0]
-    return " ".join(_VARIES.sub(" ", first).split())
+    return " ".join(_SYMBOL.sub(" ", _VARIES.sub(" ", first)).split())
+
+
+def place_of_check(capture: Capture) -> str | None:
+    """Names the line of TVM's Python whose own check failed. That holds whatever the message quotes."""
+    last = next(reversed(frames(capture)), None)
+    if last and last.is_python and not last.is_users and _CHECK.match(last.source):
+        return f"{last.file.rpartition('/')[2]}:{last.line}"
+    return None
 
 
 def signature(diagnostic: Diagnostic | None, capture: Capture, facts: Facts) -> str:

@@ -173,8 +173,7 @@ def specimen_of(call: Call) -> Specimen:
     """Raises Unfit. The values depend only on the operator and the shapes, so neighbours share them."""
     placed = place(call)
     graph = Graph(placed.opset, call.dims, call.constant_nodes)
-    specimen = graph.specimen(graph.add_call(call, placed, call.operator))
-    return _with_exporters_names(specimen) if call.option == "raw-names" else specimen
+    return graph.specimen(graph.add_call(call, placed, call.operator))
 
 
 def declare_outputs(model: onnx.ModelProto, results: Sequence[Value]) -> None:
@@ -199,12 +198,3 @@ def _forget_inner_shapes(graph: onnx.GraphProto) -> None:
     for attribute in (attribute for node in graph.node for attribute in node.attribute):
         if attribute.HasField("g"):
             _forget_inner_shapes(attribute.g)
-
-
-def _with_exporters_names(specimen: Specimen) -> Specimen:
-    names = {name: f"{at}.{name}:0" for at, name in enumerate(specimen.inputs)}
-    for value in specimen.model.graph.input:
-        value.name = names[value.name]
-    for node in all_nodes(specimen.model.graph):
-        node.input[:] = [names.get(name, name) for name in node.input]
-    return Specimen(specimen.model, {names[name]: array for name, array in specimen.inputs.items()})

@@ -34,7 +34,9 @@ class Confirmed(NamedTuple):
 def first_keys(failure: Failure) -> tuple[str, ...]:
     """Returns the keys of a failure before it is reduced, which takes far fewer runs than reducing it."""
     cell = failure.trial.cell
-    return cause_keys(cell, None if cell.has_a_message else _operator_at_fault(failure))
+    return cause_keys(
+        cell, failure.trial.observation, None if cell.has_a_message else _operator_at_fault(failure)
+    )
 
 
 def confirm(
@@ -49,7 +51,12 @@ def confirm(
         for specimen in (*_plainer(subject.specimen), subject.specimen):
             if reduced := _failing_again(failure, specimen):
                 operator = _operator_at_fault(reduced)
-                causes = tuple(dict.fromkeys(first_keys(failure) + cause_keys(reduced.trial.cell, operator)))
+                causes = tuple(
+                    dict.fromkeys(
+                        first_keys(failure)
+                        + cause_keys(reduced.trial.cell, reduced.trial.observation, operator)
+                    )
+                )
                 if not known.isdisjoint(causes):
                     return None
                 tasks = [

@@ -1,14 +1,16 @@
 """This module gives each cause of failure its keys, and collects the keys that results already show.
 
-A failure with a message is known by its signature or its gist. A wrong result, a crash or a hang has no
-message, so it is known by its operator and by what went wrong. A second fault of that kind in the same
-operator therefore counts as known, and is not reported.
+A failure with a message is known by its signature, by its gist, and by the line that raised it. A wrong
+result, a crash or a hang has no message, so it is known by its operator and by what went wrong. A second
+fault of that kind in the same operator therefore counts as known, and is not reported.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tvm_matrix.judge.messages.signature import gist
-from tvm_matrix.model import FAILURES, HOST_TARGET, Cell, ColumnKey
+from tvm_matrix.judge.messages.signature import gist, place_of_check
+from tvm_matrix.judge.outcome import capture_of
+from tvm_matrix.model import FAILURES, HOST_TARGET, Cell, ColumnKey, Observation
+from tvm_matrix.results.matrix import Matrix
 from tvm_matrix.store.verdicts import Verdicts
 from tvm_matrix.triage.search.bench import is_failure
 
@@ -18,21 +20,23 @@ def is_worth_finding(cell: Cell) -> bool:
     return is_failure(cell) and not (mild or cell.flaky)
 
 
-def cause_keys(cell: Cell, operator: str | None) -> tuple[str, ...]:
+def cause_keys(cell: Cell, seen: Observation | None, operator: str | None) -> tuple[str, ...]:
     """`operator` is that of the node at fault. A failure with a message needs none."""
     if cell.has_a_message:
-        return tuple(f"{cell.frontend} {name}" for name in (cell.signature, gist(cell.message)) if name)
+        place = seen and place_of_check(capture_of(seen))
+        names = cell.signature, gist(cell.message), place and f"{cell.build} {place}"
+        return tuple(f"{cell.frontend} {name}" for name in names if name)
     device = "CPU" if cell.target == HOST_TARGET else "CUDA"
     return (f"{cell.frontend} {device} {operator} {cell.mismatch.aspect if cell.mismatch else cell.outcome}",)
 
 
-def shown_by(results: Iterable[Verdicts], searched: Sequence[ColumnKey]) -> set[str]:
+def shown_by(results: Iterable[Matrix], searched: Sequence[ColumnKey]) -> set[str]:
     """Returns the keys of the failures that these results have on the builds to be searched."""
     return {
         key
-        for verdicts in results
-        for column in _speaking_for(verdicts, searched)
-        for key in _keys(verdicts, column)
+        for matrix in results
+        for column in _speaking_for(matrix.verdicts, searched)
+        for key in _keys(matrix, column)
     }
 
 
@@ -48,8 +52,19 @@ def _speaking_for(verdicts: Verdicts, searched: Sequence[ColumnKey]) -> Iterator
         yield from (one for one in failing if one.build == (build if build in builds else builds[-1]))
 
 
-def _keys(verdicts: Verdicts, column: ColumnKey) -> Iterator[str]:
-    for cell in verdicts.column(column):
-        case = verdicts.cases[cell.case]
+def _keys(matrix: Matrix, column: ColumnKey) -> Iterator[str]:
+    read = set()
+    for cell in matrix.verdicts.column(column):
+        case = matrix.verdicts.cases[cell.case]
         if is_worth_finding(cell) and not case.invalid:
-            yield from cause_keys(cell, case.grid_point.operator if case.grid_point else case.sole_operator)
+            # One traceback is enough for each signature.
+            row = (
+                matrix.row(case.id, [column.build])
+                if cell.has_a_message and cell.signature not in read
+                else None
+            )
+            read.add(cell.signature)
+            seen = row.entries[column].observation if row else None
+            yield from cause_keys(
+                cell, seen, case.grid_point.operator if case.grid_point else case.sole_operator
+            )

@@ -20,7 +20,7 @@ _UNJUDGED = {
     "DequantizeLinear": "e8m0",
     # The type float8_e8m0fnu also has no zero to pad with.
     "Pad": "axes:int32|e8m0",
-    "Resize": "from-shape=scales|dtype=(bool|string)",
+    "Resize": "from-shape=scales|dtype=(bool|string|roi:)",
     # Neither oracle has these types or versions.
     **dict.fromkeys(["Clip", "Gemm"], "opset=1$"),
     "Dropout": "opset=[16]$",
