@@ -24,7 +24,7 @@ RULES = {
         each("mode", "cubic", since=11),
         form("uneven-scales", scales=_UNEVEN, since=11),
         form("linear-with-uneven-scales", scales=_UNEVEN, mode="linear", since=11),
-        form("sizes", **_SIZES),
+        form("sizes", scales=None, sizes=setting([1, 2, 8, 3])),
         form("linear-with-sizes", mode="linear", **_SIZES),
         form(
             "to-one-pixel",
