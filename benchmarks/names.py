@@ -97,7 +97,7 @@ def agreement(id: str, inventories: list[Inventory], found: set[str], chance: ra
 
 def speed(folder: Path, release: str) -> None:
     """The folder's files, repeated if need be, up to 100,000 lines."""
-    sources, lines = [path.read_bytes() for path in project_files([folder])], 0
+    sources, lines = [path.read_bytes() for path in project_files([folder]).files], 0
     random.Random(0).shuffle(sources)
     with TemporaryDirectory() as copy:
         for number in range(LINES):

@@ -5,9 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
-from tvm_matrix.cli.app import app
+from tests.names.calling import call, found, notebook, write
 from tvm_matrix.errors import BadInput
 from tvm_matrix.names.shipped import releases
 
@@ -16,33 +15,12 @@ UPGRADE = Path(__file__).with_name("upgrade")
 USES_ARITH = "import tvm\ntvm.arith.Analyzer()  # é\n"
 
 
-def call(*arguments, status=0):
-    done = CliRunner().invoke(app, arguments, catch_exceptions=False)
-    assert done.exit_code == status, done.output
-    return done
-
-
-def write(name, content):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def notebook(*sources):
-    cells = [{"cell_type": "code", "source": source.splitlines(keepends=True)} for source in sources]
-    return json.dumps({"cells": [{"cell_type": "markdown", "source": "tvm.nd"}, *cells]})
-
-
-def found(*paths, tvm="0.27"):
-    rows = json.loads(call("scan", *paths, "--tvm", tvm, "--json", status=1).stdout)
-    return [(row["file"], row["cell"], row["line"], row["name"]) for row in rows]
-
-
 def test_api_gives_releases_and_replacements():
     rows = json.loads(
         call("api", "relax.Constant", "tvm.arith", "T.block", "tvm.relax.Constnt", "--json").stdout
     )
     assert [(row["name"], row["releases"][:1], row["releases"][-1:], row["replacement"]) for row in rows] == [
-        ("tvm.relax.Constant", ["0.16"], ["0.26"], "tvm.relax.const"),
+        ("tvm.relax.Constant", ["0.16"], ["0.26"], "tvm.ir.GenericConst"),
         ("tvm.arith", ["0.7"], ["0.26"], "tvm.sym"),
         ("tvm.script.tir.block", ["0.8"], ["0.23"], "tvm.script.tirx.sblock"),
         ("tvm.relax.Constnt", [], [], None),
@@ -99,7 +77,7 @@ def test_a_file_that_does_not_parse_is_named_and_the_scan_goes_on():
     write(".venv/e.py", USES_ARITH)
     done = call("scan", ".", "--tvm", "0.27", status=1)
     assert [line.split()[1] for line in done.stderr.splitlines()] == ["a.py", "b.py", "c.ipynb"]
-    assert "What was read resolves on 0.7 to 0.26." in done.stdout
+    assert "resolves" not in done.stdout and "3 paths could not be read" in done.stdout.splitlines()[-1]
     assert found(".") == [("d.py", None, 2, "tvm.arith.Analyzer")]
 
 
@@ -122,12 +100,14 @@ def test_a_notebooks_cells_share_their_imports(encoding):
     cells = "!pip install apache-tvm\nimport tvm as t", "%%bash\nt.relay", "x = (", "\n%time t.nd.array(1)"
     write("a.ipynb", notebook(*cells).encode(encoding))
     assert found("a.ipynb") == [("a.ipynb", 5, 2, "tvm.nd.array")]
-    assert "a.ipynb cell 4 does not parse" in call("scan", ".", "--tvm", "0.21").stderr
+    assert "a.ipynb cell 4 does not parse" in call("scan", ".", "--tvm", "0.21", status=2).stderr
 
 
 def test_annotations_keep_a_files_name_as_text():
     write("a,b::c%.py", USES_ARITH)
-    assert call("scan", ".", "--tvm", "0.27", "--github", status=1).stdout.splitlines()[0] == (
+    annotation, heading, *_ = call("scan", ".", "--tvm", "0.27", "--github", status=1).stdout.splitlines()
+    assert heading == "--fix rewrites these:"
+    assert annotation == (
         "::error file=a%2Cb%3A%3Ac%25.py,line=2,title=tvm-matrix scan::"
         "tvm.arith.Analyzer is not in 0.27; use tvm.sym.Analyzer"
     )

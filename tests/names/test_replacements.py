@@ -4,11 +4,14 @@ import pytest
 
 from tvm_matrix.names.differences import changes
 from tvm_matrix.names.keywords import ever_took, renamed_keyword
-from tvm_matrix.names.replacements import checked_table, replacement
+from tvm_matrix.names.replacements import replacement
 from tvm_matrix.names.requirements import requirements, requirements_between
 from tvm_matrix.names.shipped import ever_existed, having, releases
+from tvm_matrix.names.table import names_in, table
 
-ROWS = [(old, new) for part in ("renamed", "successors") for old, new in checked_table()[part].items()]
+ROWS = [
+    (old, new) for part in (table().renamed, table().fields, table().successors) for old, new in part.items()
+]
 
 
 @pytest.mark.parametrize(("old", "new"), ROWS)
@@ -28,8 +31,31 @@ def test_a_keyword_row_is_a_change_of_some_function():
         for names in (releases()[release] for release in ("0.7", "0.21", "0.25", "0.27"))
     ]
     went, came = set().union(*parameters) - parameters[-1], set().union(*parameters) - parameters[0]
-    for old, new in checked_table()["keywords"].items():
-        assert any((function, word) in came for function, was in went if was == old for word in new), old
+    for old, new in table().keywords.items():
+        changed = [function.replace("StructInfo", "Type") for function, was in went if was == old]
+        assert any((function, word) in came for function in changed for word in new) if new else changed, old
+
+
+def test_the_other_rows_lead_to_what_the_newest_release_has():
+    newest, rows = releases()["0.27"], table()
+    for section in (rows.constructors, rows.classes, rows.annotations, rows.results, rows.expressions):
+        for old, new in section.items():
+            assert having(old), old
+            assert all(map(newest.has, names_in(new))), new
+    for old, new in [*rows.classes.items(), *rows.annotations.items()]:
+        assert newest.entry(new).kind == "class", old
+
+
+def test_a_class_is_succeeded_by_a_class():
+    newest = releases()["0.27"]
+    for old in table().successors:
+        was, now = releases()[having(old)[-1]].entry(old), replacement(old, newest)
+        assert was.kind != "class" or not now or newest.entry(now.name).kind == "class", old
+
+
+def test_only_official_wheels_have_a_record_of_fields_and_strings():
+    assert [release for release, names in releases().items() if names.registered] == ["0.25", "0.26", "0.27"]
+    assert "Var.name" in releases()["0.27"].registered["field"]
 
 
 @pytest.mark.parametrize(

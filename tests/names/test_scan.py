@@ -1,6 +1,7 @@
 """What a scan finds in a program, against the shipped inventories."""
 
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ def scanned(source, release="0.27"):
 
 
 def names(source, release="0.27", guarded=False):
-    return [one.name for one in scanned(source, release) if one.guarded == guarded]
+    return [one.name for one in scanned(source, release) if one.guarded == guarded and not one.doubtful]
 
 
 def test_every_missing_name_of_a_relay_deployment_is_found_with_its_line():
@@ -31,8 +32,8 @@ def test_every_missing_name_of_a_relay_deployment_is_found_with_its_line():
         (3, "tvm.contrib.graph_executor"),
         (4, "tvm.relay.var"),
         (5, "tvm.relay.build"),
-        (5, '"llvm -mcpu=core-avx2"'),
         (5, "tvm.relay.nn.relu"),
+        (5, '"llvm -mcpu=core-avx2"'),
         (6, "tvm.contrib.graph_executor.GraphModule"),
         (7, "tvm.nd.array"),
     ]
@@ -95,6 +96,14 @@ def test_a_use_is_followed_through_imports_and_aliases(source):
         "import tvm\nvm = tvm.relax.VirtualMachine(1, 2)\nvm.module.anything()\nvm.set_in_init()",
         "import tvm\ntvm.relax.op.call_tir(**options)",
         "import tvm\nprint('llvm -mcpu=x')\ntvm.target.Target('llvm')",
+        "import tvm, numpy as np\nnp.lib.struct_info, np.zeros(1).asnumpy",
+        "import tvm\nclass A:\n    def __init__(self): self.buffer_map = 1\nA().buffer_map",
+        "import tvm\nmod.get_global_var('f').name_hint, [gv.name_hint for gv in mod.functions]",
+        "import tvm\ntvm.target.Target('llvm').max_num_threads, given.max_num_threads",
+        "import tvm\ntvm.relax.analysis.well_formed(mod)",
+        "import tvm\ntvm.relax.TensorType((2, 3), 'float32'), tvm.relax.Call(op, args, None)",
+        "from tvm.script import tirx as T\n@T.prim_func\ndef f(): T.evaluate(0)",
+        "import tvm\ntvm.get_global_func('mine.f'), 'relax.Var', 'default'",
         "try:\n    from tvm import sym\nexcept ImportError:\n    from tvm import arith as sym\nsym.Analyzer",
     ],
 )
@@ -157,7 +166,7 @@ def test_a_method_is_followed_through_its_instance():
             made.get_loops(made.get_block("b"))
             given.get_block("b")
     """
-    methods = [one for one in scanned(source) if one.use.form == "method"]
+    methods = [one for one in scanned(source) if one.use and one.use.form == "method"]
     assert [(one.line, one.replacement.name) for one in methods] == [
         (line, "tvm.s_tir.Schedule.get_sblock") for line in (5, 6)
     ]
@@ -207,6 +216,63 @@ def test_whatever_is_reported_is_missing_and_its_replacement_is_there(rows, rele
         if one.kind == "name":
             assert build.has(one.name) is False
             assert one.replacement is None or build.has(one.replacement.name)
+    ported = port(source, build)
+    assert port(ported, build) == ported
+
+
+@pytest.mark.parametrize(
+    ("source", "kind", "name", "replacement"),
+    [
+        ("f.buffer_map", "field", ".buffer_map", None),
+        ("f.params[0].name_hint", "field", ".name_hint", ".name"),
+        ("if isinstance(x, tvm.relax.Var): x.name_hint", "field", "tvm.relax.Var.name_hint", ".name"),
+        ("tvm.tirx.PrimFunc(params, body, None, {}, attrs, None)", "argument", "tvm.tirx.PrimFunc", None),
+        ("tvm.tirx.LetStmt(x, 1, body)", "argument", "tvm.tirx.LetStmt", None),
+        ("class A(tvm.tirx.BufferRegion): ...", "class", "tvm.tirx.BufferRegion", "tvm.ir.TensorRegion"),
+        (
+            "PassContext(config={'tir.LoopPartition': {}})",
+            "string",
+            '"tir.LoopPartition"',
+            '"s_tir.LoopPartition"',
+        ),
+        ("PassContext(config={'relay.FuseOps.max_depth': 1})", "string", '"relay.FuseOps.max_depth"', None),
+        ("tvm.get_global_func('support.GetLibInfo')", "string", '"support.GetLibInfo"', None),
+        ("tvm.tirx.Schedule", "name", "tvm.tirx.Schedule", "tvm.s_tir.Schedule"),
+        (
+            "class A(tvm.relax.PyExprVisitor):\n def visit_prim_value_(self): ...",
+            "name",
+            "tvm.relax.PyExprVisitor.visit_prim_value_",
+            None,
+        ),
+    ],
+)
+def test_what_breaks_though_its_name_resolves(source, kind, name, replacement):
+    (one,) = scanned(f"import tvm\n{source}")
+    assert (one.kind, one.name, one.counts) == (kind, name, True)
+    assert (one.replacement and one.replacement.name) == replacement
+
+
+def test_a_pipeline_is_looked_up_only_where_one_is_asked_for():
+    older = releases()["0.27"]
+    build = replace(older, registered={**older.registered, "pipeline": ["default"]})
+    found = scan_source("import tvm\nprint('zero')\ntvm.compile(m, relax_pipeline='zero')", build)
+    assert [(one.line, one.name) for one in found] == [(3, '"zero"')]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "given.name_hint",
+        "import mxnet\ngiven.asnumpy()",
+        "targets = ['llvm -mcpu=x']",
+        "tvm.relax.transform.LegalizeOps(None, True)",
+        "text = f'@T.prim_func\\ndef {name}(): pass'",
+    ],
+)
+def test_what_only_a_run_can_tell_is_a_doubt_and_is_not_rewritten(source):
+    source = f"import tvm\n{source}"
+    assert [one.doubtful for one in scanned(source)] == [True]
+    assert port(source, releases()["0.27"]) == source
 
 
 def test_a_target_is_no_longer_the_name_of_a_device():

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tvm_matrix.errors import EXIT_REGRESSION, BadInput
+from tvm_matrix.errors import EXIT_BAD_INPUT, EXIT_REGRESSION, BadInput
 from tvm_matrix.options import RunOptions
 
 if TYPE_CHECKING:
@@ -46,36 +46,45 @@ def scan(
         list[Path], typer.Argument(metavar="PATH...", help="Python files, notebooks and folders.")
     ],
     tvm: Annotated[str, typer.Option(metavar="ID", help="A release, a build, or NAME=/path/to/python.")],
+    fix: Annotated[bool, typer.Option("--fix", help="Rewrite what is sure, and list what is left.")] = False,
+    diff: Annotated[bool, typer.Option("--diff", help="Print what --fix would change, as a patch.")] = False,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Leave out these files or folders. Repeatable."),
+    ] = None,
     as_json: _Json = False,
     github: Annotated[bool, typer.Option("--github", help="Print annotations for GitHub Actions.")] = False,
     guarded: Annotated[
-        bool, typer.Option("--guarded", help="Count uses behind try or hasattr like the others.")
+        bool, typer.Option("--guarded", help="Count guarded and doubtful uses like the others.")
     ] = False,
     backend: _Backend = "auto",
 ) -> None:
-    """List the names and keywords that a project uses and a release lacks. Runs none of the project."""
+    """List what a project uses that breaks on a release, and rewrite it. Runs none of the project."""
     from tvm_matrix.interface.names import scan
-    from tvm_matrix.render import names as show
+    from tvm_matrix.render import scan as show
 
-    if as_json and github:
-        raise BadInput("Choose one of --json and --github.")
+    if as_json + github + diff > 1:
+        raise BadInput("Choose one of --json, --github and --diff.")
     # Syntax trees hold no cycles, and searching them for some takes a third of the time.
     gc.set_threshold(1_000_000)
-    result = scan(paths, tvm, backend=backend, progress=_progress())
-    counted = [(file, one) for file, one in result.missing if guarded or not one.guarded]
+    result = scan(
+        paths, tvm, fix=fix, diff=diff, exclude=exclude or (), backend=backend, progress=_progress()
+    )
+    fails = any(guarded or one.counts for _, one in result.missing)
     for file, problem in result.skipped:
-        typer.echo(
-            show.skipped_annotation(file, problem) if github else f"skipped: {file} {problem}", err=not github
-        )
+        typer.echo(show.skipped_line(file, problem, github), err=not github)
     if as_json:
-        typer.echo(json.dumps([show.missing_json(file, one) for file, one in counted], indent=1))
-    elif result.missing:
-        line = show.annotation if github else show.missing_line
-        ordered = sorted(result.missing, key=lambda found: found[1].guarded)
-        typer.echo("\n".join(line(file, one, result.build) for file, one in ordered) + "\n")
-    typer.echo(result.summary, err=as_json)
-    if counted:
-        raise typer.Exit(EXIT_REGRESSION)
+        # The list is empty exactly when nothing counts, so doubts come only beside something that does.
+        listed = [(file, one) for file, one in result.missing if fails and (guarded or not one.guarded)]
+        typer.echo(json.dumps([show.missing_json(file, one) for file, one in listed], indent=1))
+    else:
+        annotations = show.annotations(result.missing, result.build) if github else []
+        typer.echo(result.diff.encode(errors="surrogateescape"), nl=False)
+        for line in (*annotations, *show.grouped_lines(result.missing, result.build)):
+            typer.echo(line, err=diff)
+    typer.echo(result.summary, err=as_json or diff)
+    if fails or result.skipped:
+        raise typer.Exit(EXIT_REGRESSION if fails else EXIT_BAD_INPUT)
 
 
 def record_names(

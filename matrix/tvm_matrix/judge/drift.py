@@ -4,19 +4,13 @@ import re
 
 from tvm_matrix.judge.decision import Decision
 from tvm_matrix.model import BuildInfo, Observation, Raised, Reason, ScriptRun
+from tvm_matrix.names.fields import member_words
 from tvm_matrix.names.keywords import renamed_keyword
 from tvm_matrix.names.replacements import replacement
 from tvm_matrix.names.shipped import releases
+from tvm_matrix.names.table import table
 
-# Attributes of TVM's objects: the new word, and a name that only the releases with that word have.
-RENAMED_ATTRIBUTES = {
-    "asnumpy": ("numpy", "tvm.cuda"),
-    "get_source": ("inspect_source", "tvm.runtime.tensor"),
-    "imported_modules": ("imports", "tvm.runtime.tensor"),
-    "get_block": ("get_sblock", "tvm.s_tir"),
-    "struct_info": ("ty", "tvm.relax.AnyType"),
-}
-_NO_ATTRIBUTE = re.compile(r"object has no attribute '?(\w+)")
+_NO_ATTRIBUTE = re.compile(r"(\w*)'? object has no attribute '?(\w+)")
 _OLD_TARGET = re.compile(r"CLI target string form|Cannot parse target string")
 _OLD_DEVICE = re.compile(r"Unknown device:? '?(llvm|c|stackvm)\b")
 
@@ -29,10 +23,10 @@ def drift(raised: Raised, observation: Observation, run: ScriptRun) -> Decision 
     if (
         run.act == "attribute"
         and (found := _NO_ATTRIBUTE.search(raised.text))
-        and found[1] in RENAMED_ATTRIBUTES
+        and (new := _new_word(*found.groups()))
     ):
-        message = f"This release has no .{found[1]}; use .{RENAMED_ATTRIBUTES[found[1]][0]}."
-        return Decision("n/a", message, reason=Reason(code="missing-name", name=f".{found[1]}"))
+        message = f"This release has no .{found[2]}; use .{new}."
+        return Decision("n/a", message, reason=Reason(code="missing-name", name=f".{found[2]}"))
     if _OLD_TARGET.search(raised.text):
         message = (
             'This release takes a target with options only as a dict, as in {"kind": "llvm", "mcpu": …}.'
@@ -41,6 +35,17 @@ def drift(raised: Raised, observation: Observation, run: ScriptRun) -> Decision 
     if found := _OLD_DEVICE.search(raised.text):
         message = f'This release has no device "{found[1]}"; use "cpu".'
         return Decision("n/a", message, reason=Reason(code="old-form", name="tvm.device"))
+    return None
+
+
+def _new_word(kind: str, field: str) -> str | None:
+    """Finds a field's new name. A word that other classes still have counts only on the one that lost it."""
+    for old, (new, *_) in table().fields.items():
+        *_, owner, word = new.split(".")
+        if old.endswith(f".{field}"):
+            is_shared = field in member_words(list(releases().values())[-1])
+            if not is_shared or kind.endswith(owner):
+                return word
     return None
 
 

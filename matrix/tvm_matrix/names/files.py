@@ -1,74 +1,61 @@
-"""This module finds a project's Python files and notebooks, and parses them."""
+"""This module finds a project's Python files and notebooks."""
 
-import ast
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
 from tvm_matrix.errors import BadInput
-from tvm_matrix.names.notebooks import NotANotebook, code_cells, parse
 
 _SUFFIXES = (".py", ".pyi", ".ipynb")
 _FOREIGN_MARKS = ("pyvenv.cfg", "conda-meta", "python/tvm/__init__.py")
 
 
-class Parsed(NamedTuple):
-    # By a notebook's cell number, from 1. A Python file is the one cell None.
-    cells: dict[int | None, ast.Module]
-    # Why the file, or a cell of it, was skipped.
-    problems: list[str]
+class ProjectFiles(NamedTuple):
+    # A folder or link that cannot be opened is among them, so that reading it fails and it is named.
+    files: list[Path]
+    # The files and folders that a pattern left out.
+    excluded: list[Path]
 
 
-def project_files(paths: Sequence[Path]) -> list[Path]:
+def project_files(paths: Sequence[Path], exclude: Sequence[str] = ()) -> ProjectFiles:
     """Lists the files given and those in folders, but not in hidden ones, environments or copies of TVM."""
     for path in paths:
         if not path.exists():
             raise BadInput(f"{path} does not exist.")
-    found = (file for path in paths for file in (_files_in(path) if path.is_dir() else [path]))
-    return list({os.path.realpath(file): file for file in found}.values())
+    found, seen = ProjectFiles([], []), set[str]()
+    waiting, links = [(path, path) for path in reversed(paths)], list[tuple[Path, Path]]()
+    # Links come last, so that a file which is reached in two ways goes by its own name.
+    while waiting or links:
+        path, top = waiting.pop() if waiting else links.pop(0)
+        if _is_excluded(path, top, exclude):
+            found.excluded.append(path)
+        elif (real := os.path.realpath(path)) not in seen:
+            seen.add(real)
+            try:
+                inside = sorted(filter(_may_hold_code, path.iterdir()))
+            except OSError:
+                found.files.append(path)
+                continue
+            links += ((one, top) for one in inside if os.path.islink(one))
+            waiting += ((one, top) for one in reversed(inside) if not os.path.islink(one))
+    return found
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
-    unreadable: list[OSError] = []
-    for parent, folders, files in os.walk(folder, onerror=unreadable.append):
-        folders[:] = sorted(name for name in folders if not _is_foreign(Path(parent, name)))
-        paths = (Path(parent, name) for name in sorted(files) if name.lower().endswith(_SUFFIXES))
-        yield from (path for path in paths if not path.name.startswith("._") and not path.is_fifo())
-    yield from (Path(error.filename) for error in unreadable)
+def _is_excluded(path: Path, top: Path, patterns: Sequence[str]) -> bool:
+    spellings = (path.name, str(path), os.path.abspath(path), str(path.relative_to(top)))
+    return any(fnmatch(one, os.path.normpath(pattern)) for pattern in patterns for one in spellings)
 
 
-def _is_foreign(folder: Path) -> bool:
+def _may_hold_code(path: Path) -> bool:
+    if os.path.isdir(path):
+        return not is_foreign(path)
+    may_be_a_folder = not os.path.exists(path) and not path.suffix and not path.name.startswith(".")
+    return may_be_a_folder or (path.name.lower().endswith(_SUFFIXES) and not path.name.startswith("._"))
+
+
+def is_foreign(folder: Path) -> bool:
+    """Whether a folder is hidden, or holds others' packages or a checkout of TVM."""
     hidden = folder.name.startswith(".") or folder.name in ("site-packages", "node_modules", "__MACOSX")
     return hidden or any(os.path.exists(folder / mark) for mark in _FOREIGN_MARKS)
-
-
-def parse_file(path: Path) -> Parsed:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        return Parsed({}, [f"cannot be read: {error.strerror}"])
-    try:
-        return _notebook(data) if path.suffix.lower() == ".ipynb" else Parsed({None: parse(data)}, [])
-    except SyntaxError as error:
-        return Parsed({}, [_does_not_parse(error)])
-
-
-def _does_not_parse(error: SyntaxError) -> str:
-    if "null bytes" in error.msg:
-        return "has NUL bytes, as UTF-16 text does, so Python would not run it"
-    return f"does not parse{f' at line {error.lineno}' if error.lineno else ''}: {error.msg}"
-
-
-def _notebook(data: bytes) -> Parsed:
-    try:
-        sources = code_cells(data)
-    except NotANotebook as error:
-        return Parsed({}, [str(error)])
-    parsed = Parsed({}, [])
-    for number, source in sources.items():
-        try:
-            parsed.cells[number] = parse(source)
-        except SyntaxError as error:
-            parsed.problems.append(f"cell {number} {_does_not_parse(error)}")
-    return parsed

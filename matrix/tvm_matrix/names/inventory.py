@@ -10,6 +10,8 @@ import zstandard
 
 Kind: TypeAlias = Literal["module", "class", "function", "value"]
 Method: TypeAlias = Literal["imported", "read"]
+# A field is listed as Class.word. The others are the strings under which TVM registers things.
+Registry: TypeAlias = Literal["field", "function", "option", "operator", "pipeline"]
 FORMAT = 1
 # Names with an underscore are not listed, unless they are modules. Projects do rely on these.
 PRIVATE_PACKAGES = ("_ffi", "_ffi_api")
@@ -67,6 +69,8 @@ class Inventory:
     sources: str | None = None
     # For each name, how many of the release's own tutorials and test files use it or a name inside it.
     uses: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    # What only a running build shows beside its names. It is empty where none was ever asked.
+    registered: Mapping[Registry, Sequence[str]] = field(default_factory=dict)
     _lookups: dict[str, Lookup] = field(default_factory=dict, init=False, repr=False)
 
     def has(self, name: str) -> bool | None:
@@ -108,11 +112,15 @@ class Inventory:
         return max(found, key=lambda way: (way.present is True, way.present is None, way.depth))
 
     def _lineage(self, home: str) -> Iterator[Entry]:
+        return (self.entries[one] for one in self.ancestry(home))
+
+    def ancestry(self, home: str) -> Iterator[str]:
+        """Yields an object's home, and those of all whose members it has."""
         waiting, seen = [home], set()
         while waiting:
             if (home := waiting.pop(0)) not in seen and home in self.entries:
                 seen.add(home)
-                yield self.entries[home]
+                yield home
                 waiting += self.entries[home].bases
 
     @cached_property
@@ -135,6 +143,7 @@ def pack(names: Inventory, base: Inventory | None = None, level: int = 19) -> by
         "format": FORMAT,
         "base": base and base.id,
         "entries": changed,
+        **({"registered": names.registered} if names.registered else {}),
     }
     text = json.dumps(content, sort_keys=True, separators=(",", ":"))
     return zstandard.ZstdCompressor(level=level, write_checksum=True).compress(text.encode())
@@ -153,6 +162,6 @@ def unpack(data: bytes, base: Inventory | None = None) -> Inventory:
             else:
                 entries[home] = Entry(*entry)
         described = {key: content[key] for key in ("id", "method", "origin", "sources", "uses")}
-        return Inventory(entries=entries, **described)
+        return Inventory(entries=entries, registered=content.get("registered", {}), **described)
     except (zstandard.ZstdError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError(f"it is damaged ({error})") from None

@@ -3,8 +3,9 @@
 from functools import cache
 
 from tvm_matrix.names.inventory import Entry, Inventory
-from tvm_matrix.names.replacements import Replacement, checked_table
+from tvm_matrix.names.replacements import Replacement
 from tvm_matrix.names.shipped import by_nearness, releases
+from tvm_matrix.names.table import table
 
 
 @cache
@@ -18,7 +19,7 @@ def ever_took(function: str, keyword: str) -> bool | None:
 def renamed_keyword(function: str, keyword: str, build: Inventory) -> Replacement | None:
     """Finds the keyword's other name, if all of the build's functions that may be meant agree on it."""
     refusing = [entry for entry in _called(function, build) if entry.takes(keyword) is False]
-    offers = {_in_table(entry, keyword) for entry in refusing} - {None}
+    offers = {keyword_in_table(entry, keyword) for entry in refusing} - {None}
     return offers.pop() if len(offers) == 1 else None
 
 
@@ -27,7 +28,7 @@ def keyword_replacement(function: str, keyword: str, build: Inventory) -> Replac
     now = build.entry(function)
     if not now or not now.parameters:
         return None
-    if found := _in_table(now, keyword):
+    if found := keyword_in_table(now, keyword):
         return found
     words = now.parameter_names
     for names in by_nearness(build):
@@ -41,10 +42,10 @@ def keyword_replacement(function: str, keyword: str, build: Inventory) -> Replac
     return None
 
 
-def _in_table(function: Entry, keyword: str) -> Replacement | None:
+def keyword_in_table(function: Entry, keyword: str) -> Replacement | None:
     """Looks a keyword up in the checked table, from old to new or from new to old."""
     words = function.parameter_names
-    for old, new in checked_table()["keywords"].items():
+    for old, new in table().keywords.items():
         for one, others in ((old, new), *((word, [old]) for word in new)):
             if one == keyword and (other := next((word for word in others if word in words), None)):
                 return Replacement(other, "renamed")

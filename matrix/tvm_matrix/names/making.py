@@ -8,10 +8,11 @@ from pathlib import Path
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.names import builds
-from tvm_matrix.names.files import parse_file, project_files
+from tvm_matrix.names.documents import read_document
+from tvm_matrix.names.files import project_files
 from tvm_matrix.names.inventory import Entry, Inventory
 from tvm_matrix.names.reading.importer import read_entries
-from tvm_matrix.names.shipped import read_folder, write_folder
+from tvm_matrix.names.shipped import read_folder, write_folder, write_rebuild
 from tvm_matrix.names.uses import find_uses
 
 _TUTORIALS = ("tutorials", "gallery", "docs")
@@ -36,12 +37,14 @@ def with_source(id: str, origin: str, source: Path, ffi: Path | None, build: Inv
 
 def save(names: Inventory, folder: Path | None) -> None:
     """Save an inventory among the releases in a folder, or else in the cache."""
-    if folder and not re.fullmatch(r"\d+\.\d+", names.id):
+    if folder and names.id not in builds.REBUILDS and not re.fullmatch(r"\d+\.\d+", names.id):
         raise BadInput(f"--ship is for a release such as 0.28, not for '{names.id}'.")
     if not folder and builds.shipped_for(names.id):
         raise BadInput(f"{names.id} means upstream's release. Choose another id, such as {names.id}-mine.")
     try:
-        if folder:
+        if folder and names.id in builds.REBUILDS:
+            write_rebuild(folder, names)
+        elif folder:
             write_folder(folder, [*(one for one in read_folder(folder) if one.id != names.id), names])
         else:
             builds.remember(names.id, builds.keep(names))
@@ -80,9 +83,9 @@ def _completed(seen: Mapping[str, Entry], read: Mapping[str, Entry]) -> dict[str
 
 def _count_uses(names: Inventory, source: Path, folders: tuple[str, ...]) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for file in project_files([source / folder for folder in folders if (source / folder).is_dir()]):
+    for file in project_files([source / folder for folder in folders if (source / folder).is_dir()]).files:
         used = set()
-        for name in {name for use in find_uses(parse_file(file).cells) for name in use.names}:
+        for name in {name for use in find_uses(read_document(file).cells).names for name in use.names}:
             parts = name.split(".")[: names.lookup(name).depth]
             used |= {".".join(parts[:end]) for end in range(2, len(parts) + 1)}
         counts.update(used)

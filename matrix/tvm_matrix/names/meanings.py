@@ -3,7 +3,7 @@
 import ast
 
 from tvm_matrix.names.guards import UNDECIDED, Condition, Guard, Test, last_word
-from tvm_matrix.names.scopes import Bound, Meaning, Scope, merged
+from tvm_matrix.names.scopes import Bound, Handed, Import, Meaning, Obtained, ProjectModule, Scope, merged
 
 
 def is_tvm(name: str) -> bool:
@@ -15,18 +15,64 @@ def meaning_of(node: ast.expr, scope: Scope, guard: Guard) -> Meaning:
         case ast.Constant(str()):
             return node
         case ast.Name(variable):
-            return scope.get(variable)
+            meaning = scope.get(variable)
+            return meaning._replace(alias=None) if isinstance(meaning, Bound) else meaning
         case ast.IfExp(_, one, other):
             return merged([{"": meaning_of(one, scope, guard)}, {"": meaning_of(other, scope, guard)}])[""]
         case ast.Call(ast.Name("getattr"), [owner, ast.Constant(str(word)), _]):
             found = resolve(ast.Attribute(owner, word), scope)
-            return found and found._replace(optional=found.names) if found and not found.instance else None
+            return (
+                found and found._replace(optional=found.names, alias=None)
+                if found and not found.instance
+                else None
+            )
     if found := resolve(node, scope):
         allowed = "attribute" in guard.catches or bool(guard.conditions)
         keep = not found.instance or isinstance(node, ast.Call)
         optional = found.optional + found.names if allowed else found.optional
-        return found._replace(optional=optional) if keep else None
-    return test if any(test := as_test(node, scope)) else None
+        return found._replace(optional=optional, alias=None) if keep else None
+    return test if any(test := as_test(node, scope)) else Obtained(source_of(node, scope))
+
+
+def narrowed(test: ast.expr, scope: Scope) -> Scope:
+    """Returns the variables whose class is known where a test with `isinstance` is true."""
+    match test:
+        case ast.Call(ast.Name("isinstance"), [ast.Name(variable), kind]):
+            found = resolve(kind, scope)
+            return (
+                {variable: found._replace(instance=True, alias=None)} if found and not found.instance else {}
+            )
+        case ast.BoolOp(ast.And(), values):
+            return {variable: kind for one in values for variable, kind in narrowed(one, scope).items()}
+    return {}
+
+
+def source_of(node: ast.expr, scope: Scope) -> str:
+    """Returns the last member that an expression went through: `params` for `list(f.params)[0]`."""
+    match node:
+        case ast.Name(variable):
+            return found.word if isinstance(found := scope.get(variable), Obtained) else ""
+        case ast.Call(ast.Name("list" | "tuple" | "sorted" | "reversed" | "set"), [inner, *_]):
+            return source_of(inner, scope)
+        case ast.Subscript(inner) | ast.Call(ast.Attribute(inner, "keys")):
+            return source_of(inner, scope)
+    return last_word(node)
+
+
+def handed_on(found: Bound | ProjectModule | None, statement: Import) -> Bound | Handed | None:
+    """Returns what a member of one of the project's modules means to the file whose statement imports it."""
+    if isinstance(found, Bound):
+        return found._replace(statement=statement, alias=None)
+    return Handed(found, statement) if found else None
+
+
+def _through_project(node: ast.AST, scope: Scope) -> Bound | Handed | None:
+    match node:
+        case ast.Name(variable) if isinstance(found := scope.get(variable), Handed):
+            return found
+        case ast.Attribute(owner, word) if isinstance(inner := _through_project(owner, scope), Handed):
+            return handed_on(inner.module.member(word), inner.statement)
+    return None
 
 
 def resolve(node: ast.AST, scope: Scope) -> Bound | None:
@@ -38,6 +84,8 @@ def resolve(node: ast.AST, scope: Scope) -> Bound | None:
             found = resolve(owner, scope)
             if found and not found.instance:
                 return found._replace(names=tuple(f"{name}.{word}" for name in found.names))
+            if not found and isinstance(handed := _through_project(node, scope), Bound):
+                return handed
         case ast.Call(function, [ast.Constant(str(name))]) if last_word(function) == "import_module":
             return Bound((name,)) if is_tvm(name) else None
         case ast.Call(function):

@@ -1,10 +1,10 @@
 """This module reads a Jupyter notebook as Python, for `scan` and for `try`."""
 
-import ast
 import json
 import re
 import textwrap
-import warnings
+
+from tvm_matrix.names.syntax import parse_natively
 
 # IPython's lines: %time x = f(), files = !ls, !pip install tvm, tvm.build?
 _TIMED_LINE = re.compile(r"^([ \t]*)%(?:time|timeit|prun)(?: +-[nr] *\d+| +-\w+)* +", re.MULTILINE)
@@ -35,17 +35,8 @@ def _without_magic(source: str) -> str:
     if magic := re.match(r"(\s*)%%(\w+).*", source):
         source = magic[1] + source[magic.end() :] if magic[2] in _PYTHON_CELLS else ""
     try:
-        parse(source)
+        parse_natively(source)
     except SyntaxError:
         source = _TIMED_LINE.sub(r"\1", _SHELL_LINE.sub("", textwrap.dedent(source)))
         return _MAGIC_LINE.sub(lambda line: f"{line[1]}pass" + "\n" * line[2].count("\n"), source)
     return source
-
-
-def parse(source: str | bytes) -> ast.Module:
-    """Raises SyntaxError for all that Python would not take."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source.removeprefix("\ufeff") if isinstance(source, str) else source)
-    except (ValueError, RecursionError, MemoryError) as error:
-        raise SyntaxError(str(error) or "it is nested too deeply") from None

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import tomllib
 from difflib import SequenceMatcher
 from functools import cache
-from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from tvm_matrix.names.inventory import Inventory
 from tvm_matrix.names.places import places
-from tvm_matrix.names.shipped import by_nearness, place_of, releases
+from tvm_matrix.names.shipped import by_nearness, ever_existed, place_of, releases
+from tvm_matrix.names.table import Rows, table
 
 # From the surest: in the checked table; the same object or signature in another place; in the table as
 # what took over the job, with another interface; only a likeness.
@@ -36,15 +35,6 @@ class Replacement(NamedTuple):
 
 
 @cache
-def checked_table() -> dict[str, dict[str, list[str]]]:
-    sections = tomllib.loads(Path(__file__).with_name("replacements.toml").read_text("utf-8"))
-    return {
-        section: {old: [new] if isinstance(new, str) else new for old, new in rows.items()}
-        for section, rows in sections.items()
-    }
-
-
-@cache
 def replacement(name: str, build: Inventory) -> Replacement | None:
     """Finds a name that the build has for one that it lacks, by following it from release to release."""
     route = _route(name, build)
@@ -57,6 +47,31 @@ def replacement(name: str, build: Inventory) -> Replacement | None:
         if names.has(current.name):
             last_seen = names
     return current if last_seen is build else None
+
+
+@cache
+def surely_now(name: str, build: Inventory) -> str | None:
+    """Returns the name if the build has it, or else its sure replacement."""
+    if build.has(name):
+        return name
+    found = replacement(name, build)
+    return found.name if found and found.sure else None
+
+
+@cache
+def as_it_was(name: str) -> str:
+    """Finds the release's name behind a half ported one: `tvm.tirx.Schedule` was `tvm.tir.Schedule`."""
+    return next(iter(former_names(name)), name) if ever_existed(name) is False else name
+
+
+@cache
+def former_names(name: str) -> list[str]:
+    """Returns what the name was before the table renamed a module that it is in."""
+    parts = name.split(".")
+    starts = ((".".join(parts[:depth]), parts[depth:]) for depth in range(len(parts) - 1, 1, -1))
+    rows = table().renamed.items()
+    names = (".".join([old, *rest]) for start, rest in starts for old, afters in rows if start in afters)
+    return [one for one in names if ever_existed(one)]
 
 
 def _route(name: str, build: Inventory) -> list[Inventory]:
@@ -99,21 +114,22 @@ def _parents(parent: str, old: Inventory, new: Inventory) -> list[Replacement]:
 
 def _rows(name: str, old: Inventory, new: Inventory) -> list[Replacement]:
     distance = place_of(new) - place_of(old)
-    tables = (
+    directions = (
         _table_by_home(old, forward)
         for forward in (True, False)
         if distance == 0 or forward == (distance > 0)
     )
-    return [one for table in tables for one in table.get(old.lookup(name).home, ()) if new.has(one.name)]
+    return [one for rows in directions for one in rows.get(old.lookup(name).home, ()) if new.has(one.name)]
 
 
 @cache
 def _table_by_home(old: Inventory, forward: bool) -> dict[str, list[Replacement]]:
     """Keys the table by the object that a row is about, so that it holds under all of the object's names."""
-    sections: dict[str, Basis] = {"renamed": "renamed", **({"successors": "successor"} if forward else {})}
+    sections: dict[Basis, Rows] = {"renamed": table().renamed | table().fields}
+    sections |= {"successor": table().successors} if forward else {}
     found: dict[str, list[Replacement]] = {}
-    for section, basis in sections.items():
-        for before, afters in checked_table()[section].items():
+    for basis, rows in sections.items():
+        for before, afters in rows.items():
             for one, other in ((before, after) if forward else (after, before) for after in afters):
                 if home := old.lookup(one).home:
                     found.setdefault(home, []).append(Replacement(other, basis))

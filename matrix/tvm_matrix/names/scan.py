@@ -1,101 +1,112 @@
-"""This module finds those of a program's uses of TVM that a build lacks."""
+"""This module finds those of a program's uses of TVM that break on a build."""
 
 import ast
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
-from typing import Literal
+from itertools import chain
 
+from tvm_matrix.names.calls import changed_calls
+from tvm_matrix.names.documents import document_of
+from tvm_matrix.names.fields import defined_in, missing_fields, new_member
+from tvm_matrix.names.findings import NO_IMPORT, Missing, found_in
+from tvm_matrix.names.fixtures import FIXTURES, fixture_names
 from tvm_matrix.names.inventory import Inventory
-from tvm_matrix.names.keywords import ever_took, keyword_replacement
-from tvm_matrix.names.notebooks import parse
-from tvm_matrix.names.replacements import Replacement, replacement
-from tvm_matrix.names.scopes import Use
+from tvm_matrix.names.replacements import Replacement, as_it_was, surely_now
+from tvm_matrix.names.scopes import Use, Uses
 from tvm_matrix.names.shipped import ever_existed, releases
-from tvm_matrix.names.spellings import DEVICE_FROM_TARGET, refused_target, refuses_device
+from tvm_matrix.names.strings import loose_targets, missing_strings
+from tvm_matrix.names.table import is_same_object, names_in, row_for
 from tvm_matrix.names.uses import find_uses
 
 
-@dataclass(frozen=True)
-class Missing:
-    """A build may lack a name, a keyword (`tvm.relax.call_tir(out_sinfo=)`) or a spelling.
-
-    A spelling is a target (`"llvm -mcpu=x"`) or a call (`tvm.device("llvm")`).
-    """
-
-    kind: Literal["name", "keyword", "spelling"]
-    name: str
-    line: int
-    # Behind a try, hasattr or the like that keeps the program going on this build.
-    guarded: bool
-    build: Inventory = field(repr=False)
-    use: Use = field(repr=False, compare=False)
-    node: ast.AST = field(repr=False, compare=False)
-
-    @property
-    def cell(self) -> int | None:
-        return self.use.cell
-
-    @property
-    def replacement(self) -> Replacement | None:
-        if isinstance(self.node, ast.keyword):
-            function = surely_now(self.use.names[0], self.build) or ""
-            found = keyword_replacement(function, self.node.arg or "", self.build)
-            return found and found._replace(name=f"{function}({found.name}=)")
-        if isinstance(self.node, ast.Constant):
-            return Replacement(refused_target(str(self.node.value), self.build) or "", "renamed")
-        if self.kind == "spelling":
-            return Replacement(DEVICE_FROM_TARGET, "renamed")
-        return replacement(self.name, self.build)
-
-    @property
-    def ever_existed(self) -> bool | None:
-        """False where no release has it, so that the program is at fault and not an upgrade."""
-        if isinstance(self.node, ast.keyword):
-            return ever_took(self.use.names[0], self.node.arg or "")
-        return self.kind == "spelling" or ever_existed(self.name)
-
-
 def scan_source(source: str, build: Inventory) -> list[Missing]:
-    """Lists all that the build lacks, guarded or not, line by line. Raises SyntaxError."""
-    return missing(find_uses({None: parse(source)}), build)
+    """Lists all findings of one file that stands alone, guarded or not, by line. Raises SyntaxError."""
+    return missing(find_uses(document_of(source).cells), build, defined_in([source]))
 
 
-def missing(uses: Iterable[Use], build: Inventory) -> list[Missing]:
-    return sorted(each_missing(uses, build), key=lambda one: (one.cell or 0, one.line))
+def missing(uses: Uses, build: Inventory, is_own: Callable[[str], bool]) -> list[Missing]:
+    found = each_missing(uses, build, is_own)
+    return sorted(found, key=lambda one: (one.cell or 0, one.line, one.node.col_offset))
 
 
-def each_missing(uses: Iterable[Use], build: Inventory) -> Iterator[Missing]:
-    for use in uses:
-        if all(_lacks(use.form, name, build) for name in use.names):
-            name = next((name for name in use.names if ever_existed(name)), use.names[0])
-            if use.form != "starred" or ever_existed(name):
-                failure = "import" if use.form == "import" else "attribute"
-                guarded = use.guard.covers(failure, build) or _allowed_for(use, build)
-                guarded |= use.form == "text" and use.guard.covers("import", build)
-                yield Missing("name", _trimmed(name, build), _line(use), guarded, build, use, use.node)
-        if use.call and len(use.names) == 1 and use.form != "text":
-            yield from _arguments(use, use.call, build)
+def each_missing(uses: Uses, build: Inventory, is_own: Callable[[str], bool]) -> Iterator[Missing]:
+    """`is_own` says whether the project itself defines a member of that name. Quick checks go first."""
+    found = set()
+    for one in chain(_missing_names(uses, build), changed_calls(uses, build)):
+        found.add(one.node)
+        yield one
+    yield from (one for one in missing_fields(uses, build, is_own) if one.node not in found)
+    yield from missing_strings(uses, build)
+    yield from loose_targets(uses, build, found)
 
 
-def unchecked(uses: Iterable[Use], build: Inventory) -> set[str]:
+def _missing_names(uses: Uses, build: Inventory) -> Iterator[Missing]:
+    for use in uses.names:
+        if all(_lacks(use.form, name, build) for name in use.names) and (one := _missing_name(use, build)):
+            yield replace(one, instead=NO_IMPORT) if _is_needless_import(one, uses) else one
+
+
+def _is_needless_import(one: Missing, uses: Uses) -> bool:
+    """Whether an import has no sure replacement, but each use of what it imports has one of its own."""
+    if not isinstance(one.node, ast.alias) or one.node.name == "*" or "." in one.node.name:
+        return False
+    if not any(
+        row_for(one.name, section) for section in ("constructors", "classes", "annotations", "expressions")
+    ):
+        return False
+    through = (use for use in uses.names if use.root.alias is one.node and use.form != "import")
+    return all(_by_its_use(use, use.names[0], one.build) for use in through)
+
+
+def unchecked(uses: Uses, build: Inventory) -> set[str]:
     """Returns the names of which the inventory cannot say whether the build has them."""
-    names = (use.names[0] for use in uses if use.form in ("import", "attribute", "text"))
+    names = (use.names[0] for use in uses.names if use.form in ("import", "attribute", "text"))
     return {name for name in names if build.has(name) is None}
 
 
-def _line(use: Use) -> int:
-    return (use.node.end_lineno if use.form == "method" else None) or use.node.lineno
+def _missing_name(use: Use, build: Inventory) -> Missing | None:
+    name = next((name for name in use.names if ever_existed(name)), use.names[0])
+    if use.form == "starred" and not ever_existed(as_it_was(name)):
+        return None
+    if use.quoting and not use.root.statement and _is_the_same_text(use, build):
+        return None
+    failure = "import" if use.form == "import" else "attribute"
+    one = found_in(use, "name", _trimmed(name, build), use.node, build, failure)
+    if use.form == "text" and use.guard.covers("import", build):
+        one = replace(one, guarded=True)
+    instead = _by_its_use(use, one.name, build) if one.name == name else None
+    return replace(one, instead=Replacement(instead, "renamed")) if instead else one
 
 
-def _allowed_for(use: Use, build: Inventory) -> bool:
-    inside = (one for one in use.root.optional if any(f"{name}.".startswith(f"{one}.") for name in use.names))
-    return any(build.has(one) is False for one in inside)
+def _is_the_same_text(use: Use, build: Inventory) -> bool:
+    """Whether a word of TVMScript in a string still works, since the parser gives it the build's own `T`."""
+    old, now = use.root.names[0], surely_now(use.root.names[0], build)
+    return bool(now) and surely_now(use.names[0], build) == f"{now}{use.names[0].removeprefix(old)}"
+
+
+def _by_its_use(use: Use, name: str, build: Inventory) -> str | None:
+    """Finds what the table has for a name that no one name replaces in all of its uses."""
+    has_one_argument = use.call and len(use.call.args) == 1 and not use.call.keywords
+    if has_one_argument and (maker := row_for(name, "constructors")) and build.has(maker):
+        return maker
+    if use.form == "method" and (member := new_member(name, build)) and member.sure:
+        return member.name
+    kind = row_for(name, "classes") or (row_for(name, "annotations") if use.role == "annotation" else None)
+    if use.role in ("type", "annotation") and not use.call and kind and build.has(kind):
+        return kind
+    if is_same_object(name, "tvm.testing.parameters") and build.has("tvm.testing.parameter"):
+        return FIXTURES if fixture_names(use) else None
+    text = row_for(name, "expressions")
+    if not text or not all(map(build.has, names_in(text))):
+        return None
+    fits = "{}" not in text or (use.role == "decorator" and not (use.call and use.call.keywords))
+    return text.replace("{}", "(…)" if use.call and use.call.args else "()") if fits else None
 
 
 @cache
 def _lacks(form: str, name: str, build: Inventory) -> bool:
-    if form != "method":
+    if form not in ("method", "override"):
         return build.has(name) is False
     # An instance may have more than its class shows, so only what was once a method is missed.
     owner, _, word = name.rpartition(".")
@@ -112,15 +123,6 @@ def _is_method(owner: str, word: str, names: Inventory) -> bool:
 
 
 @cache
-def surely_now(name: str, build: Inventory) -> str | None:
-    """Returns the name if the build has it, or else its sure replacement."""
-    if build.has(name):
-        return name
-    found = replacement(name, build)
-    return found.name if found and found.sure else None
-
-
-@cache
 def _trimmed(name: str, build: Inventory) -> str:
     """Drops the end of a name such as tvm.relay.Op.name.upper, which is none of TVM's."""
     lookups = [names.lookup(name) for names in releases().values()]
@@ -129,36 +131,3 @@ def _trimmed(name: str, build: Inventory) -> str:
     deepest = max(lookups, key=lambda one: (one.present is None, one.depth))
     end = max(deepest.depth + (deepest.present is False), build.lookup(name).depth + 1)
     return ".".join(name.split(".")[:end])
-
-
-def _arguments(use: Use, call: ast.Call, build: Inventory) -> Iterator[Missing]:
-    name = use.names[0]
-    if call.keywords and (use.form != "method" or _has_class(name, build)):
-        entry = build.entry(surely_now(name, build) or "")
-        for keyword in call.keywords:
-            if entry and keyword.arg and entry.takes(keyword.arg) is False:
-                guarded = use.guard.covers("keyword", build) or _allowed_for(use, build)
-                yield Missing(
-                    "keyword", f"{name}({keyword.arg}=)", keyword.lineno, guarded, build, use, keyword
-                )
-    for text in use.strings:
-        value = str(text.value)
-        if refuses_device(name, value, build):
-            written, node = f'{name}("{value}")', use.node
-        elif refused_target(value, build) and _takes_target(name):
-            written, node = f'"{value}"', text
-        else:
-            continue
-        guarded = use.guard.covers("spelling", build) or _allowed_for(use, build)
-        yield Missing("spelling", written, node.lineno, guarded, build, use, node)
-
-
-def _has_class(method: str, build: Inventory) -> bool:
-    owner = build.entry(surely_now(method.rpartition(".")[0], build) or "")
-    return bool(owner and owner.kind == "class")
-
-
-@cache
-def _takes_target(function: str) -> bool:
-    entries = filter(None, (names.entry(function) for names in releases().values()))
-    return any(word.startswith(("target", "tag_or_str")) for one in entries for word in one.parameters or ())

@@ -1,22 +1,37 @@
 """This module reads and writes the inventories that ship with tvm-matrix, one for each release."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from packaging.version import Version
 
 from tvm_matrix.files import PACKAGE, replacing
-from tvm_matrix.names.inventory import Inventory, pack, unpack
+from tvm_matrix.names.inventory import Inventory, Registry, pack, unpack
 
 FOLDER = PACKAGE / "catalog" / "names"
 _SUFFIX = ".json.zst"
+_REBUILD_SUFFIX = ".registered.zst"
 
 
 @cache
 def releases() -> dict[str, Inventory]:
     """Returns each release's inventory, oldest first."""
     return {names.id: names for names in read_folder(FOLDER)}
+
+
+@cache
+def ever_registered(registry: Registry) -> frozenset[str]:
+    """Returns all that some recorded build has. A rebuild shows that a name was TVM's, and no more."""
+    rebuilds = (unpack(path.read_bytes()) for path in FOLDER.glob(f"*{_REBUILD_SUFFIX}"))
+    return frozenset().union(*(one.registered.get(registry, ()) for one in (*releases().values(), *rebuilds)))
+
+
+def write_rebuild(folder: Path, names: Inventory) -> None:
+    """Keeps only what a rebuild registers, since its Python names are those of its release."""
+    with replacing(folder / f"{names.id}{_REBUILD_SUFFIX}") as stream:
+        stream.write(pack(replace(names, entries={}, uses={})))
 
 
 def read_folder(folder: Path) -> list[Inventory]:

@@ -33,4 +33,4 @@ def refused_target(text: str, build: Inventory) -> str | None:
             target[key] = value.split(",")
         else:
             target[key] = int(value) if value.isdecimal() and key not in _TEXTS else value if given else 1
-    return json.dumps(target)
+    return json.dumps(target, ensure_ascii=False)

@@ -7,7 +7,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from . import names, sandbox
+from . import names, registries, sandbox
 from .child import Child
 from .protocol import Limits, Reply
 
@@ -17,13 +17,15 @@ _LIMITS: Limits = {"seconds": 180, "memory_bytes": 8 << 30}
 def answer(with_entries: bool, scratch: str, network: str, private: tuple[int, int]) -> Reply:
     """Importing all of TVM changes a process, so a child does it, confined as a cell is."""
     if not with_entries:
-        return {"listing": {"sources": names.sources_digest(), "entries": {}}}
+        return {"listing": {"sources": names.sources_digest(), "entries": {}, "registered": {}}}
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         path = Path(folder, "names.json")
 
         def work() -> None:
             sandbox.confine_cell(os.path.join(folder, "home"), network == "seccomp")
-            path.write_text(json.dumps({"sources": names.sources_digest(), "entries": names.entries()}))
+            listing = {"sources": names.sources_digest(), "entries": names.entries()}
+            # Modules register things as they are imported, so this comes second.
+            path.write_text(json.dumps({**listing, "registered": registries.registered()}))
 
         child = Child(work, private)
         try:

@@ -219,6 +219,7 @@ class Observation(TypedDict, total=False):
 class Listing(TypedDict):
     sources: str
     entries: dict[str, list[Any]]
+    registered: dict[str, list[str]]
 
 
 class Reply(TypedDict, total=False):

@@ -1,6 +1,7 @@
 """Lists the Python names of a build that no shipped inventory describes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from tvm_matrix.catalog.builds import Build, catalog
 from tvm_matrix.environments.backend import Say
@@ -12,7 +13,7 @@ from tvm_matrix.names.shipped import releases
 from tvm_matrix.runner.probe_client import Listing, probe_files
 from tvm_matrix.store.cache import Cache
 
-_LISTER = ("names.py", "runnable_modules.py", "missing_packages.py")
+_LISTER = ("names.py", "registries.py", "runnable_modules.py", "missing_packages.py")
 
 
 def inventory_key(build: Build, install: str, ask: Callable[[bool], Listing], say: Say) -> str | None:
@@ -50,4 +51,5 @@ def inventory_from(build: Build, listing: Listing) -> Inventory:
     if "tvm" not in listing.entries:
         raise Broken("The listing has no package tvm.")
     entries = {home: Entry(*entry) for home, entry in listing.entries.items()}
-    return making.imported(build.id, build.origin, entries, listing.sources)
+    names = making.imported(build.id, build.origin, entries, listing.sources)
+    return replace(names, registered=listing.registered)

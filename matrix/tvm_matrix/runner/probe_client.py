@@ -15,7 +15,7 @@ from tvm_matrix.environments.backend import Channel
 from tvm_matrix.errors import Broken
 from tvm_matrix.files import PACKAGE, digest
 from tvm_matrix.model import STAGES, Frontend, Frozen, Observation, Pipeline, Program, Target, Weights
-from tvm_matrix.names.inventory import Kind
+from tvm_matrix.names.inventory import Kind, Registry
 from tvm_matrix.runner.progress import reached
 from tvm_matrix.store import weights
 
@@ -78,6 +78,7 @@ class Request(Frozen):
 class Listing(Frozen):
     sources: str
     entries: dict[str, tuple[Kind, dict[str, str], list[str], list[str] | None, bool]]
+    registered: dict[Registry, list[str]]
 
 
 class _Reply(Frozen):

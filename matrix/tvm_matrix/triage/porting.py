@@ -1,19 +1,16 @@
 """This module finds the names that a script uses and a build lacks, and runs a copy with new ones."""
 
-import re
 from collections.abc import Sequence
 
-from tvm_matrix.judge.drift import RENAMED_ATTRIBUTES
 from tvm_matrix.model import Case
 from tvm_matrix.names.builds import names_of
-from tvm_matrix.names.porting import port
-from tvm_matrix.names.scan import Missing, scan_source
+from tvm_matrix.names.findings import Missing
+from tvm_matrix.names.scan import scan_source
 from tvm_matrix.programs.cases import shortened
 from tvm_matrix.programs.script import rewritten, source_of
 from tvm_matrix.triage.search.bench import Bench, Trial, is_failure
 
 PORTED = "ported"
-_OLD_DEVICE = re.compile(r"""(?<=\bdevice\()(["'])llvm\1""")
 
 
 def lacked_by(trial: Trial) -> list[Missing]:
@@ -22,7 +19,7 @@ def lacked_by(trial: Trial) -> list[Missing]:
         return []
     inventory = names_of(trial.build)
     found = scan_source(source_of(trial.case), inventory) if inventory else []
-    found = [one for one in found if not one.guarded or _was_caught(trial)]
+    found = [one for one in found if not one.doubtful and (not one.guarded or _was_caught(trial))]
     first = {one.name: one for one in reversed(found)}
     whole = [one for name, one in first.items() if not any(name.startswith(f"{other}.") for other in first)]
     return sorted(whole, key=lambda one: (one.line, getattr(one.node, "col_offset", 0)))
@@ -56,12 +53,13 @@ def _ported(trial: Trial) -> Case | None:
     inventory = names_of(trial.build) if case.info.kind_traits.runs_itself and may_be_drift else None
     if inventory is None:
         return None
-    source = port(source_of(case), inventory, guarded_too=_was_caught(trial))
-    source = _OLD_DEVICE.sub('"cpu"', source)
-    # Only a run shows whose attribute it is, so these go by their last word.
-    for old, (new, since) in RENAMED_ATTRIBUTES.items():
-        if inventory.has(since):
-            source = re.sub(rf"\.{old}\b", f".{new}", source)
+    # LibCST is slow to import, and most runs port nothing.
+    from tvm_matrix.names.porting import port
+
+    try:
+        source = port(source_of(case), inventory, guarded_too=_was_caught(trial))
+    except SyntaxError:
+        return None
     if source == source_of(case):
         return None
     info = case.info

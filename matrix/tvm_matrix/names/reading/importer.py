@@ -6,10 +6,10 @@ from pathlib import Path
 
 from tvm_matrix.errors import BadInput
 from tvm_matrix.names.inventory import Entry
-from tvm_matrix.names.notebooks import parse
 from tvm_matrix.names.reading.body import Body
 from tvm_matrix.names.reading.native import Native, cython_outline
 from tvm_matrix.names.reading.objects import Thing, entries_of
+from tvm_matrix.names.syntax import parse
 
 # From 0.24, tvm.script finds each dialect's modules in a registry, and these names on first use.
 _DIALECT_PLACES = {"tvm.script": "", "tvm.script.parser": ".parser", "tvm.script.ir_builder": ".builder"}
