@@ -15,7 +15,8 @@ from tvm_matrix.results.operator_evidence import without_a_binary
         (
             timed(1680, recommended=900, onnxruntime=series(30)),
             "It runs 9.3 times slower on Relax 0.27 than on Relay 0.19 (1.68 s against 180 ms); "
-            "with the recommended pipeline it runs 5.0 times slower (900 ms); onnxruntime takes 30 ms.",
+            "with the recommended pipeline it runs 5.0 times slower (900 ms); onnxruntime takes 30 ms; "
+            "Relax needs tuning to be fast on a CPU, and docs/leaving-relay.md#what-helps shows how.",
         ),
         (
             timed(185),

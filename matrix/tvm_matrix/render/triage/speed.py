@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tvm_matrix.judge.speed import OBSTACLES, Difference, differences, has_a_speed, is_unoptimised, obstacle
 from tvm_matrix.judge.speed_words import amount, change_phrase, conditions, times
-from tvm_matrix.model import Cell, Results, Target
+from tvm_matrix.model import HOST_TARGET, Cell, Results, Target
 
 
 def speed_sentences(results: Results) -> list[str]:
@@ -47,6 +47,9 @@ def _clauses(old: Cell, new: Cell, unoptimised: bool) -> Iterator[str]:
             yield _with_recommended(recommended)
     if new.timing.onnxruntime and (other := new.timing.onnxruntime.figure("latency_ms")):
         yield f"onnxruntime takes {amount('latency_ms', other.median)}"
+    left_relay = (old.frontend, new.frontend, new.target) == ("relay", "relax", HOST_TARGET)
+    if left_relay and default and default.is_change and default.new.median > default.old.median:
+        yield "Relax needs tuning to be fast on a CPU, and docs/leaving-relay.md#what-helps shows how"
 
 
 def _comparison(difference: Difference, old: Cell, new: Cell) -> str:
