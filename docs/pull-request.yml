@@ -9,7 +9,7 @@ env:
   # The release that you depend on. A pull request that moves it is gated against the one before.
   TVM: "0.27"
   CODE: src
-  CASES: tvm-cases
+  TESTS: tests
   BASELINE: tvm-baseline
   PACKAGE: ${{ vars.TVM_MATRIX_PACKAGE }}
 
@@ -28,11 +28,11 @@ jobs:
           python-version: "3.11"
       - id: install
         run: python -m pip install --quiet "${PACKAGE:?Set the repository variable TVM_MATRIX_PACKAGE.}"
-      - name: Look for names that this TVM lacks
+      - name: Look for what this TVM lacks or changed
         run: tvm-matrix scan "$CODE" --tvm "$TVM" --github
-      - name: Run our cases
+      - name: Run our tests
         if: ${{ !cancelled() }}
-        run: tvm-matrix run --tvm "$TVM" --cases "$CASES" --suite "$(basename "$CASES")" --target cpu --backend local
+        run: tvm-matrix test "$TESTS" --tvm "$TVM" --with . --baseline "$BASELINE" --backend local
       - name: Gate
         if: ${{ !cancelled() }}
         run: |

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from tvm_matrix.interface.searching import Reduced as Reduced
     from tvm_matrix.interface.searching import bisect as bisect
     from tvm_matrix.interface.searching import reduce as reduce
+    from tvm_matrix.interface.testing import run_tests as run_tests
     from tvm_matrix.interface.trying import try_model as try_model
     from tvm_matrix.model import Cell as Cell
     from tvm_matrix.model import Results as Results
@@ -38,6 +39,7 @@ _NAMES_BY_MODULE = {
     "interface.names": ("NameHistory", "Scanned", "api", "scan"),
     "interface.running": ("load", "run"),
     "interface.searching": ("Bisected", "Reduced", "bisect", "reduce"),
+    "interface.testing": ("run_tests",),
     "interface.trying": ("try_model",),
     "model": ("Cell", "Results"),
     "output.try_report": ("Tried",),

@@ -30,6 +30,7 @@ DEFAULT_OUT = Path("reports/latest")
 # For `try --recorded`: the releases of which no binary is known.
 UNINSTALLABLE = "uninstallable"
 TIMING_OPTIONS = ("time", "cpu", "threads")
+NOT_FOR_TESTS = ("suite", "cases", *TIMING_OPTIONS)
 
 
 def _list_option(name: str, help: str) -> Any:

@@ -89,7 +89,7 @@ def test_uses_are_grouped_and_a_persons_work_has_all_its_places():
         "",
         "These are left for a person:",
         "  a.py:4: tvm.driver.tvmc is not in 0.27, only in 0.7 to 0.19 (2 uses in 2 files)",
-        r"    also b\x1b\n:\:error:\:.py:2",
+        r"    also b\x1b\n::error::.py:2",
     ]
 
 

@@ -17,7 +17,7 @@ DIGESTS = {
 }
 
 
-@pytest.mark.parametrize("kind", KIND_TRAITS)
+@pytest.mark.parametrize("kind", [kind for kind, traits in KIND_TRAITS.items() if not traits.is_a_test])
 def test_a_case_of_each_kind_keeps_its_digest(kind):
     name, digest = DIGESTS[kind]
     (case,) = (case for case in select_cases([name.partition("/")[0]], name) if case.info.id == name)

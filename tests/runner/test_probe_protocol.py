@@ -130,7 +130,8 @@ def test_the_probe_and_the_host_name_the_same_fields(name):
 @pytest.mark.parametrize("kind", model.KIND_TRAITS)
 def test_the_probe_and_the_host_name_the_same_fields_for_each_kind_of_program(kind):
     theirs = protocol.PROGRAMS[kind]
-    assert theirs.__annotations__.keys() == getattr(model, theirs.__name__).model_fields.keys()
+    fields = getattr(model, theirs.__name__).model_fields
+    assert theirs.__annotations__.keys() == {name for name, field in fields.items() if not field.exclude}
 
 
 def test_the_host_knows_every_field_that_the_probe_observes():

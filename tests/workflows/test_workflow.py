@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from tests.made import command, launch
-from tests.support import ROOT, environment, read_cells, write_case
+from tests.support import ROOT, environment, read_cells
 from tests.workflows.actions import WORKFLOWS, WorkflowRun, git, read_workflow
 from tvm_matrix import load
 from tvm_matrix.catalog.builds import catalog
@@ -79,18 +79,23 @@ def test_two_nights(tmp_path):
 @pytest.mark.tvm
 def test_a_pull_request_that_moves_the_pin(tmp_path):
     use = "from tvm.arith import Analyzer\n"
+    test = "import passes, pytest\n@pytest.mark.parametrize('n', [1])\ndef test_it(n): ..."
     ours = tmp_path / "project"
-    write_case(ours / "tvm-cases/arith", 'title = "Simplifier"\nfrontends = ["relax"]', script_py=use)
-    (ours / "src").mkdir()
-    (ours / "src/passes.py").write_text(use)
-    selection = "--cases", ours / "tvm-cases", "--suite", "tvm-cases", "--target", "cpu", "--backend", "local"
-    command("run", "--tvm", "0.26", *selection, "--out", tmp_path / "before")
+    for name, text in {
+        "pyproject.toml": "",
+        "src/passes.py": use,
+        "tests/test_passes.py": test,
+    }.items():
+        (ours / name).parent.mkdir(parents=True, exist_ok=True)
+        (ours / name).write_text(text)
+    selection = ours / "tests", "--with", ours, "--backend", "local"
+    command("test", *selection, "--tvm", "0.26", "--out", tmp_path / "before")
     command("accept", tmp_path / "before", "--baseline", ours / "tvm-baseline")
 
     run = WorkflowRun(PULL_REQUEST, tmp_path / "run", project(tmp_path), {})
     assert run.results == {"upgrade": "failure"}
     assert "::error file=src/passes.py,line=1" in run.log
-    assert "tvm-cases/arith (Relax, CPU) [confirmed]" in run.log
+    assert "test/tests/test_passes.py::test_it[1] (Relax, CPU) [confirmed]" in run.log
     assert "Gate: regression" in run.summary.read_text()
 
 

@@ -42,6 +42,7 @@ _COMMANDS = {
     "grade": "grade:grade",
     "api": "names:api",
     "scan": "names:scan",
+    "test": "testing:test",
     "record-names": "names:record_names",
 }
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

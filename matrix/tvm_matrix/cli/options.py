@@ -15,7 +15,7 @@ from typing import Annotated, Any, get_type_hints
 from typer import Exit, Option
 from typer.core import TyperCommand
 
-from tvm_matrix.options import TIMING_OPTIONS, UNINSTALLABLE, RunOptions
+from tvm_matrix.options import NOT_FOR_TESTS, TIMING_OPTIONS, UNINSTALLABLE, RunOptions
 
 # A shell gives this status to a program that SIGPIPE ends.
 _EXIT_CLOSED_PIPE = 141
@@ -65,6 +65,11 @@ def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
 def with_untimed_run_options(command: Callable[..., None]) -> Callable[..., None]:
     """For a command that measures no speed."""
     return _with_options(command, TIMING_OPTIONS)
+
+
+def with_test_options(command: Callable[..., None]) -> Callable[..., None]:
+    """For a command that takes its cases from pytest."""
+    return _with_options(command, NOT_FOR_TESTS)
 
 
 def _with_options(command: Callable[..., None], left_out: tuple[str, ...]) -> Callable[..., None]:

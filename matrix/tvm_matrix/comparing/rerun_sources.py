@@ -17,6 +17,7 @@ from tvm_matrix.model import BuildInfo, Case, CaseInfo
 from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.store.cache import Cache
 from tvm_matrix.suites.discover import built_in_folders, user_folders
+from tvm_matrix.suites.project_tests import tests_at_hand
 from tvm_matrix.suites.select import suites_of
 
 
@@ -51,4 +52,5 @@ def find_cases(wanted: Iterable[CaseInfo], roots: Sequence[Path] = ()) -> dict[s
             folders += user_folders(Path(root))
     with Isolated() as helper:
         cases = [case for suite in suites_of(folders) for case in suite.with_ids(helper, digests)]
+    cases += tests_at_hand(digests)
     return {case.info.id: case for case in cases if digests.get(case.info.id) == case.info.digest}

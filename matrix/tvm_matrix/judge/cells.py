@@ -63,7 +63,7 @@ def judge_cell(
     key: CellKey, case: CaseInfo, expectation: Expectation, build: BuildInfo, observation: Observation
 ) -> Cell:
     decision = decide(case, expectation, observation)
-    if observation.script:
+    if observation.script or case.kind_traits.is_a_test:
         decision = with_replacement(decision, build)
     fields: dict[str, Any] = {"message": decision.message}
     if decision.outcome in FAILURES or (decision.outcome == "pass" and case.invalid):

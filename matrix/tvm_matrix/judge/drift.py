@@ -6,9 +6,9 @@ from tvm_matrix.judge.decision import Decision
 from tvm_matrix.model import BuildInfo, Observation, Raised, Reason, ScriptRun
 from tvm_matrix.names.fields import member_words
 from tvm_matrix.names.keywords import renamed_keyword
-from tvm_matrix.names.replacements import replacement
+from tvm_matrix.names.replacements import Replacement, replacement
 from tvm_matrix.names.shipped import releases
-from tvm_matrix.names.table import table
+from tvm_matrix.names.table import names_in, row_for, table
 
 _NO_ATTRIBUTE = re.compile(r"(\w*)'? object has no attribute '?(\w+)")
 _OLD_TARGET = re.compile(r"CLI target string form|Cannot parse target string")
@@ -20,13 +20,17 @@ def drift(raised: Raised, observation: Observation, run: ScriptRun) -> Decision 
     if run.act == "unpack" and observation.stage == "import":
         message = "The script unpacks what TVM returned, and this release returns another number of values."
         return Decision("n/a", message, reason=Reason(code="old-form"))
-    if (
-        run.act == "attribute"
-        and (found := _NO_ATTRIBUTE.search(raised.text))
-        and (new := _new_word(*found.groups()))
-    ):
+    return (renamed_field(raised) if run.act == "attribute" else None) or old_spelling(raised)
+
+
+def renamed_field(raised: Raised) -> Decision | None:
+    if (found := _NO_ATTRIBUTE.search(raised.text)) and (new := _new_word(*found.groups())):
         message = f"This release has no .{found[2]}; use .{new}."
         return Decision("n/a", message, reason=Reason(code="missing-name", name=f".{found[2]}"))
+    return None
+
+
+def old_spelling(raised: Raised) -> Decision | None:
     if _OLD_TARGET.search(raised.text):
         message = (
             'This release takes a target with options only as a dict, as in {"kind": "llvm", "mcpu": …}.'
@@ -59,4 +63,6 @@ def with_replacement(decision: Decision, build: BuildInfo) -> Decision:
         found = renamed_keyword(reason.name, reason.keyword, inventory)
     else:
         name, found = reason.name, replacement(reason.name, inventory)
+        if not found and (text := row_for(name, "expressions")) and all(map(inventory.has, names_in(text))):
+            found = Replacement(text.replace("{}", "(…)"), "renamed")
     return decision._replace(message=f"This release lacks {name}; {found}.") if found else decision

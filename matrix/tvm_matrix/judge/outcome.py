@@ -15,6 +15,7 @@ from tvm_matrix.judge.missing_names import (
 )
 from tvm_matrix.judge.outputs import decide_outputs
 from tvm_matrix.judge.patterns import found_in
+from tvm_matrix.judge.project_tests import decide_test
 from tvm_matrix.judge.scripts import decide_script
 from tvm_matrix.judge.simulated import decide_simulated
 from tvm_matrix.model import FAILURES, Case, CaseInfo, Expectation, Observation, Raised, Reason
@@ -46,6 +47,8 @@ def decide_case(case: Case, observation: Observation) -> Decision:
 
 def decide(case: CaseInfo, expectation: Expectation, observation: Observation) -> Decision:
     def as_on_a_card(seen: Observation) -> Decision:
+        if case.kind_traits.is_a_test:
+            return decide_test(seen, lambda one: _decide_plainly(case, expectation, one))
         if seen.script:
             return decide_script(case, expectation, seen, seen.script, _decide_plainly)
         return _decide_plainly(case, expectation, seen)
@@ -178,6 +181,8 @@ def _raised_by_the_case(case: CaseInfo, raised: Raised) -> Decision:
     line = raised.line
     if not is_about_its_own_names(raised, case) and (missing := missing_name(raised)):
         return Decision("n/a", f"This release lacks what the case uses. {line}", reason=missing)
+    if case.kind_traits.is_a_test:
+        return Decision("error", f"The test failed in the project's own code. {line}")
     if name := misspelt_name(raised):
         return Decision("broken", f"The case uses {name}, which no release of TVM is known to have. {line}")
     if case.kind_traits.runs_itself and raised.type == "AssertionError":

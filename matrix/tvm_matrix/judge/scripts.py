@@ -10,8 +10,8 @@ from tvm_matrix.model import CaseInfo, Expectation, Observation, Raised, Reason,
 
 Decide = Callable[[CaseInfo, Expectation, Observation], Decision]
 
-_OTHER_MODULE = re.compile(r"No module named '(?!tvm)(\w+)")
-_LACKS_CUDA = re.compile(r"target\.build\.(cuda|nvptx) is not enabled|Device API (cuda|gpu) is not enabled")
+OTHER_MODULE = re.compile(r"No module named '(?!tvm)(\w+)")
+LACKS_CUDA = re.compile(r"target\.build\.(cuda|nvptx) is not enabled|Device API (cuda|gpu) is not enabled")
 _NO_FILE = re.compile(r"(?:No such file or directory: '|Load model from )(.{1,200}?)(?:'| failed.*exist)")
 _ASSERTS_A_DEVICE = re.compile(r"^ +assert .*(\.exist\b|cuda\.is_available\()", re.MULTILINE)
 _UNCHECKED, _NEEDS_CUDA = Reason(code="unchecked"), Reason(code="needs-cuda")
@@ -81,7 +81,7 @@ def _only_refused(expectation: Expectation, raised: Raised | None, run: ScriptRu
 def _not_a_failure(raised: Raised, observation: Observation, run: ScriptRun) -> Decision | None:
     """Recognises what stopped the script before it could show anything about TVM."""
     own = raised.origin == "case"
-    if found := _OTHER_MODULE.search(raised.text):
+    if found := OTHER_MODULE.search(raised.text):
         message = (
             f"The script needs the module {found[1]}. If that is a package that you trust, add it with "
             "--with PACKAGE. If it is a file of the report, put it beside the script."
@@ -93,7 +93,7 @@ def _not_a_failure(raised: Raised, observation: Observation, run: ScriptRun) -> 
     if own and raised.type == "SystemExit" and "argparse.py" in raised.traceback:
         said = observation.stderr.strip().rpartition("error: ")[2][:300]
         return Decision("broken", f"The script is run with no arguments. Give it defaults: {said}")
-    if _LACKS_CUDA.search(raised.text):
+    if LACKS_CUDA.search(raised.text):
         return Decision("not-run", "The script needs CUDA, and this build has none.", reason=_NEEDS_CUDA)
     if own and not observation.simulation and _ASSERTS_A_DEVICE.search(raised.traceback):
         return Decision("not-run", f"The script needs a device. {raised.line}", reason=_NEEDS_CUDA)

@@ -4,6 +4,7 @@ The layers that run, judge and draw a case never ask for its kind. They read the
 or a property that every program has. The package `programs` holds the code that makes each kind.
 """
 
+import base64
 import re
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
@@ -15,7 +16,9 @@ from tvm_matrix.model.scripts import Input, Route, Script
 from tvm_matrix.model.targets import HOST_TARGET, TARGETS, Target
 from tvm_matrix.model.words import FRONTENDS, Frontend, Frozen
 
-ProgramKind: TypeAlias = Literal["onnx", "python", "torch", "script", "saved"]
+ProgramKind: TypeAlias = Literal["onnx", "python", "torch", "script", "saved", "pytest"]
+# pytest lists the test files, lists the tests of one file, or runs one test.
+PytestStep: TypeAlias = Literal["files", "tests", "run"]
 # One of the ONNX importer's own options, away from its default.
 ImporterOption: TypeAlias = Literal["keep-params", "given-shapes", "raw-names"]
 _NAMES_A_GPU = re.compile("cuda|gpu|nvidia|nvptx", re.IGNORECASE)
@@ -30,6 +33,8 @@ class KindTraits(NamedTuple):
     tests_onnx_importer: bool = False
     # It is somebody's code, which `try` runs in a container unless it is told otherwise.
     is_code: bool = False
+    # It is one of a project's own tests, so whatever makes it fail is a verdict on that project and build.
+    is_a_test: bool = False
 
 
 KIND_TRAITS: dict[ProgramKind, KindTraits] = {
@@ -38,6 +43,7 @@ KIND_TRAITS: dict[ProgramKind, KindTraits] = {
     "torch": KindTraits(packages="torch", is_code=True),
     "script": KindTraits(runs_itself=True, is_code=True),
     "saved": KindTraits(),
+    "pytest": KindTraits(runs_itself=True, is_code=True, is_a_test=True),
 }
 
 
@@ -88,6 +94,11 @@ class _Program(Frozen):
         """The Python that runs inside the build. It is empty for a program that is data."""
         return ""
 
+    @property
+    def further_sources(self) -> tuple[str, ...]:
+        """More Python that runs with it, and that may read files which its digest does not cover."""
+        return ()
+
 
 class _Model(_Program):
     model: str  # base64 of an ONNX protobuf
@@ -132,6 +143,13 @@ class SavedProgram(_Model):
 
 class _Source(_Program):
     sources: dict[Frontend, str]
+    # The packages and modules of its case's folder that it imports, in base64 by their paths.
+    beside: dict[str, str] = {}
+
+    @property
+    def further_sources(self) -> tuple[str, ...]:
+        files = (data for name, data in self.beside.items() if name.endswith(".py"))
+        return tuple(base64.b64decode(data).decode(errors="replace") for data in files)
 
     @property
     def frontends(self) -> tuple[Frontend, ...]:
@@ -180,6 +198,33 @@ class ScriptProgram(_Source):
         return self.script.packages if self.script else ()
 
 
+class PytestProgram(_Program):
+    kind: Literal["pytest"]
+    step: PytestStep
+    # What pytest is given, and the id of the one test to run. Both start from the project's root.
+    paths: tuple[str, ...]
+    test: str = ""
+    # A zip archive of the project, which travels as a model's weights do, and places within it.
+    files: Weights
+    root: str
+    import_roots: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+    # The test's file and its conftest.py files. The probe has them in the archive.
+    sources: tuple[str, ...] = Field((), exclude=True)
+
+    @property
+    def stored_weights(self) -> Weights | None:
+        return self.files
+
+    @property
+    def added_packages(self) -> tuple[str, ...]:
+        return self.packages
+
+    @property
+    def further_sources(self) -> tuple[str, ...]:
+        return ("import pytest", *self.sources)
+
+
 class UnmadeProgram(_Program):
     """Takes the place of a program that another shard makes. It is enough to plan that shard's cells."""
 
@@ -192,6 +237,6 @@ class UnmadeProgram(_Program):
 
 
 Program: TypeAlias = Annotated[
-    OnnxProgram | PythonProgram | TorchProgram | ScriptProgram | SavedProgram | UnmadeProgram,
+    OnnxProgram | PythonProgram | TorchProgram | ScriptProgram | SavedProgram | PytestProgram | UnmadeProgram,
     Field(discriminator="kind"),
 ]

@@ -19,6 +19,7 @@ ReasonCode: TypeAlias = Literal[
     "missing-file",  # a script reads a file that did not come with it
     "old-form",  # a script spells a target or device, or unpacks a result, as this release does not
     "own-check",  # a script's assertion failed, although TVM's outputs match the oracle
+    "skipped",  # pytest skipped a test, or it failed as it was marked to
     "unchecked",  # a script ran to the end, and nothing checked its results
 ]
 

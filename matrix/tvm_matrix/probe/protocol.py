@@ -68,6 +68,7 @@ class SavedProgram(ModelProgram):
 
 class PythonProgram(Program):
     sources: dict[str, str]
+    beside: dict[str, str]
 
 
 class TorchProgram(PythonProgram):
@@ -80,12 +81,23 @@ class ScriptProgram(PythonProgram):
     script: Script | None
 
 
+class PytestProgram(Program):
+    step: str
+    paths: list[str]
+    test: str
+    files: Weights
+    root: str
+    import_roots: list[str]
+    packages: list[str]
+
+
 PROGRAMS: dict[str, type] = {
     "onnx": OnnxProgram,
     "python": PythonProgram,
     "torch": TorchProgram,
     "script": ScriptProgram,
     "saved": SavedProgram,
+    "pytest": PytestProgram,
 }
 
 

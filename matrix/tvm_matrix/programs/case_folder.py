@@ -65,7 +65,7 @@ def call_on_host(path: Path, function: str, *args: Any) -> Any:
     # Expected outputs never come from TVM, even where the host's Python has it.
     sys.modules["tvm"] = None  # type: ignore[assignment]
     try:
-        with np.errstate(all="ignore"), _own_imports():
+        with np.errstate(all="ignore"), _own_imports(path.parent):
             return runpy.run_path(str(path))[function](*args)
     except (Exception, SystemExit) as error:
         lines = [
@@ -80,11 +80,13 @@ def call_on_host(path: Path, function: str, *args: Any) -> Any:
 
 
 @contextlib.contextmanager
-def _own_imports() -> Iterator[None]:
+def _own_imports(own: Path) -> Iterator[None]:
     """The next case may import another file under the same name, and must not get this case's."""
     places, modules, folder = list(sys.path), set(sys.modules), os.getcwd()
     # Python trusts a compiled file after an edit of the same length within the same second.
     sys.dont_write_bytecode = True
+    # It comes last, so that a file such as `random.py` takes the place of no real module.
+    sys.path.append(str(own.absolute()))
     try:
         yield
     finally:

@@ -4,6 +4,7 @@ from tvm_matrix.errors import BadInput
 from tvm_matrix.model import FRONTENDS, Case, PythonProgram
 from tvm_matrix.programs.case_folder import EXPECTED_FILE, CaseFolder, read_source
 from tvm_matrix.programs.cases import as_inputs, make_case
+from tvm_matrix.programs.script_source import imported_from
 
 FILES = {f"{frontend}.py": frontend for frontend in FRONTENDS}
 
@@ -15,7 +16,8 @@ def outline(folder: CaseFolder) -> list[Case]:
     }
     if folder.table.expect == "match" and EXPECTED_FILE not in files:
         raise BadInput('a Python program needs an expected.py beside it, or expect = "reject"')
-    program = PythonProgram(kind="python", inputs=as_inputs(inputs), sources=sources)
+    beside = imported_from(folder.path, sources.values())
+    program = PythonProgram(kind="python", inputs=as_inputs(inputs), sources=sources, beside=beside)
     return [make_case(folder.id, folder.table, program, inputs=inputs)]
 
 

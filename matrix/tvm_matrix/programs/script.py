@@ -4,13 +4,21 @@ import ast
 import base64
 from pathlib import Path
 
+from packaging.requirements import InvalidRequirement, Requirement
+
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import FRONTENDS, GIVEN_PACKAGES, Case, Script, ScriptProgram
 from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.programs.case_file import CaseFile
 from tvm_matrix.programs.case_folder import CaseFolder, read_source
 from tvm_matrix.programs.cases import make_case, program_digest
-from tvm_matrix.programs.script_source import files_beside, imported_modules, with_helpers, words_of_tvm
+from tvm_matrix.programs.script_source import (
+    files_beside,
+    imported_from,
+    imported_modules,
+    with_helpers,
+    words_of_tvm,
+)
 from tvm_matrix.programs.subject import Brought, Subject
 
 # A script may compile many programs, where a case compiles one.
@@ -18,7 +26,10 @@ SECONDS = 180
 
 
 def freeze(folder: CaseFolder) -> list[Case]:
-    return [script_case(folder.id, folder.table, read_source(folder.files["script.py"]))]
+    source = read_source(folder.files["script.py"])
+    return [
+        rewritten(script_case(folder.id, folder.table, source), beside=imported_from(folder.path, [source]))
+    ]
 
 
 def script_case(case_id: str, table: CaseFile, source: str, script: Script | None = None) -> Case:
@@ -59,6 +70,15 @@ def script_of(item: Brought, tree: ast.Module) -> Script:
     name = "script.py" if path.stem in imports else f"{path.stem}.py"
     packages = sorted({*GIVEN_PACKAGES, *torch, *item.flags.packages})
     return Script(name=name, files=files, packages=tuple(packages))
+
+
+def check_package(text: str) -> None:
+    try:
+        named = not Requirement(text).url and not text.endswith((".whl", ".zip", ".tar.gz"))
+    except InvalidRequirement:
+        named = False
+    if not named:
+        raise BadInput(f"--with: '{text}' is not a package of the index, such as scipy or 'scipy<1.14'")
 
 
 def save(subject: Subject, folder: Path) -> dict[str, object]:

@@ -1,8 +1,9 @@
 """This module tells, without running a script, what it imports and which files go with it."""
 
 import ast
+import base64
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tvm_matrix.errors import BadInput
@@ -57,6 +58,8 @@ def files_beside(script: Path, tree: ast.Module, folder: Path, everything: bool)
     named = {part for text in texts if len(text) < 500 for part in text.replace("\\", "/").split("/")}
     modules = imported_modules(tree) - {"tvm", "onnx", "torch", "numpy"}
     named |= modules | {f"{name}.py" for name in modules}
+    if any(isinstance(node, ast.FunctionDef) and node.name.startswith("test") for node in ast.walk(tree)):
+        named.add("conftest.py")
     entries = [entry for entry in sorted(folder.iterdir()) if entry.name[0] != "." and entry != script]
     models = tuple(entry.stem for entry in entries if entry.suffix == ".onnx" and entry.name in named)
     wanted: list[Path] = []
@@ -80,6 +83,22 @@ def files_beside(script: Path, tree: ast.Module, folder: Path, everything: bool)
         if (room := room - path.stat().st_size) >= 0:
             wanted.append(path)
     return {path.relative_to(folder).as_posix(): path for path in wanted}
+
+
+def imported_from(folder: Path, sources: Iterable[str]) -> dict[str, str]:
+    """Returns, in base64, a folder's modules and whole packages that the sources import, even indirectly."""
+    found: dict[str, str] = {}
+    trees, seen = [ast.parse(source) for source in sources], {"tvm", "onnx", "torch", "numpy", "casekit"}
+    for tree in trees:
+        for name in sorted(imported_modules(tree) - seen):
+            seen.add(name)
+            for path in (*_files_in(folder / f"{name}.py"), *_files_in(folder / name)):
+                try:
+                    found[path.relative_to(folder).as_posix()] = base64.b64encode(path.read_bytes()).decode()
+                except OSError as error:
+                    raise BadInput(f"{path}: {error.strerror}") from error
+                trees += [ast.parse(read_source(path))] if path.suffix == ".py" else []
+    return found
 
 
 def _files_in(entry: Path) -> Iterator[Path]:

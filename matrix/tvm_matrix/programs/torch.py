@@ -12,7 +12,7 @@ from tvm_matrix.programs.case_folder import CaseFolder, read_source
 from tvm_matrix.programs.cases import as_inputs, make_case
 from tvm_matrix.programs.input_tables import make_input
 from tvm_matrix.programs.script import SECONDS, script_of
-from tvm_matrix.programs.script_source import imported_modules, with_helpers
+from tvm_matrix.programs.script_source import imported_from, imported_modules, with_helpers
 from tvm_matrix.programs.subject import Brought, Subject
 from tvm_matrix.programs.supplied_inputs import read_arrays
 from tvm_matrix.typed_toml import read_table
@@ -23,8 +23,11 @@ _NAMES: dict[Route, str] = {"script": "TorchScript", "fx": "torch.fx", "export":
 
 def freeze(folder: CaseFolder) -> list[Case]:
     inputs, source = folder.inputs(), read_source(folder.files["module.py"], "build")
+    beside = imported_from(folder.path, [source])
     programs = (
-        TorchProgram(kind="torch", inputs=as_inputs(inputs), sources={frontend: source}, route=route)
+        TorchProgram(
+            kind="torch", inputs=as_inputs(inputs), sources={frontend: source}, beside=beside, route=route
+        )
         for route, frontend in _FRONTENDS.items()
         if frontend in (folder.table.frontends or FRONTENDS)
     )

@@ -17,7 +17,7 @@ from tvm_matrix.names.replacements import as_it_was
 from tvm_matrix.names.shipped import having, span
 from tvm_matrix.names.table import table
 from tvm_matrix.render.names import replacement_json
-from tvm_matrix.wording import count
+from tvm_matrix.wording import as_text, count
 
 Found: TypeAlias = Sequence[tuple[Path, Missing]]
 _SHOWN_UNCHECKED = 5
@@ -52,11 +52,11 @@ def grouped_lines(found: Found, build: str) -> Iterator[str]:
             files = count(len({file for file, _ in uses}), "file")
             times = f" ({count(len(uses), 'use')} in {files})" if others else ""
             mark = "(guarded) " if heading == _GUARDED else ""
-            yield _as_text(f"  {file}:{_place(first)}: {mark}{sentence}{times}")
+            yield as_text(f"  {file}:{_place(first)}: {mark}{sentence}{times}")
             places: dict[Path, list[str]] = defaultdict(list)
             for file, one in others if heading != _FIXABLE else ():
                 places[file].append(_place(one))
-            yield from (_as_text(f"    also {file}:{', '.join(lines)}") for file, lines in places.items())
+            yield from (as_text(f"    also {file}:{', '.join(lines)}") for file, lines in places.items())
         yield ""
 
 
@@ -68,12 +68,6 @@ def _heading(one: Missing) -> str:
 
 def _place(one: Missing) -> str:
     return str(one.line) if one.cell is None else f"cell {one.cell}:{one.line}"
-
-
-def _as_text(line: str) -> str:
-    """A file's name may hold escapes, line breaks or the start of one of GitHub's commands."""
-    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
-    return shown.replace("::", ":\\:").replace("##[", "##\\[")
 
 
 def annotations(found: Found, build: str) -> Iterator[str]:
@@ -92,12 +86,12 @@ def annotations(found: Found, build: str) -> Iterator[str]:
 def skipped_line(file: Path, problem: str, github: bool) -> str:
     if github:
         return _command("error", file, None, f"Not scanned: {file} {problem}")
-    return _as_text(f"skipped: {file} {problem}")
+    return as_text(f"skipped: {file} {problem}")
 
 
 def _command(level: str, file: Path, line: int | None, text: str) -> str:
     def escaped(text: str, characters: str = "") -> str:
-        return _as_text(text.translate({ord(one): f"%{ord(one):02X}" for one in "%\r\n" + characters}))
+        return as_text(text.translate({ord(one): f"%{ord(one):02X}" for one in "%\r\n" + characters}))
 
     place = f"file={escaped(str(file), ':,')}" + (f",line={line}" if line else "")
     return f"::{level} {place},title=tvm-matrix scan::{escaped(text)}"
@@ -141,7 +135,7 @@ def _nearest(name: str, build: Inventory) -> list[str]:
 
 
 def unified_diff(port: Port) -> str:
-    name = _as_text(os.path.relpath(port.file))
+    name = as_text(os.path.relpath(port.file))
     mark = "\ufeff" if port.encoding == "utf-8-sig" else ""
     before, after = (_patch_lines(mark + text) for text in (port.before, port.after))
     lines = difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
@@ -156,7 +150,7 @@ def _patch_lines(text: str) -> list[str]:
 
 
 def port_lines(ports: Sequence[Port], written: bool) -> Iterator[str]:
-    yield from (_as_text(f"Not rewritten: {port.file} {port.problem}.") for port in ports if port.problem)
+    yield from (as_text(f"Not rewritten: {port.file} {port.problem}.") for port in ports if port.problem)
     done = count(sum(not port.problem for port in ports), "file")
     yield (
         f"Rewrote {done}. Only your tests can show that they work."

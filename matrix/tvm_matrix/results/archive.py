@@ -78,6 +78,8 @@ def _publishable_rows(run: Matrix) -> Iterator[Row]:
     for row in run.rows(_measured(run)):
         if "--cases" in row.case.selector:
             raise BadInput(f"{row.case.id} came from --cases. Only the project's own cases can be archived.")
+        if row.case.kind_traits.is_a_test:
+            raise BadInput(f"{row.case.id} came from `test`. Only tvm-matrix's own cases can be archived.")
         observed = {column: entry for column, entry in row.entries.items() if not entry.is_pending}
         for column, entry in observed.items():
             name, seen = " ".join((row.case.id, *column)), entry.observation

@@ -17,8 +17,9 @@ class CellCache:
         self._observations = Cache("observations", Observation)
 
     def get(self, task: Task, limits: Limits) -> Observation | None:
-        source = task.case.program.source_for(task.frontend)
-        if source and may_read_outside(source, bool(self._install.build.install)):
+        program, attached = task.case.program, bool(self._install.build.install)
+        sources = filter(None, (program.source_for(task.frontend), *program.further_sources))
+        if any(may_read_outside(source, attached) for source in sources):
             return None
         return self._observations.get(self.key(task, limits)) if self._install.settings.use_cache else None
 

@@ -59,11 +59,17 @@ class Lab:
         self._progress.expect(len(tasks))
         return Schedule(work, self._backend, self._settings, self._progress).run(self._deadline)
 
-    def record(self, tasks: Sequence[Task], shard: Shard | None = None) -> Record:
-        """Observe the tasks, or one shard of them, and keep all that is needed to judge them."""
+    def record(
+        self, tasks: Sequence[Task], shard: Shard | None = None, settled: Observed | None = None
+    ) -> Record:
+        """Observe the tasks, or one shard of them, and keep all that is needed to judge them.
+
+        `settled` has the observations that are known without a run.
+        """
         self._try_the_cpu(tasks)
         own = [task for task in tasks if shard is None or shard.holds_case(task.key.case)]
-        observations = self.observe(own)
+        known = {task.key: settled[task.key] for task in own if settled and task.key in settled}
+        observations = known | self.observe([task for task in own if task.key not in known])
         tasks, observations = with_further_cells(tasks, observations, self.observe)
         observations = self.with_timings(tasks, observations)
         wanted = {name: one.install.wants for (name, extra, _), one in self._observers.items() if not extra}

@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from functools import lru_cache
 
 # A cell has an empty folder and none of the host's variables, so it can reach a file only by such a path.
 _PATH = re.compile(r"""^(/|\.\.|~\w*)$|(^|[\s=:,'"])(/|\.\./|~\w*/|file:///)[\w.{%]""")
@@ -10,6 +11,8 @@ _PATH = re.compile(r"""^(/|\.\.|~\w*)$|(^|[\s=:,'"])(/|\.\./|~\w*/|file:///)[\w.
 _WATCHED = frozenset({"tvm", "tvm_ffi", "numpy", "onnx", "torch", "casekit", *sys.stdlib_module_names})
 
 
+# All the tests of a file ask about the same source.
+@lru_cache(maxsize=64)
 def may_read_outside(source: str, attached: bool) -> bool:
     try:
         nodes = list(ast.walk(ast.parse(source)))

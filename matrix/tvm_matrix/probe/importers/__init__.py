@@ -6,7 +6,7 @@ from typing import Any, Callable
 
 from ..protocol import Job
 from ..stages import Stages
-from . import onnx_model, python_source, saved_file, script, torch_module
+from . import onnx_model, project_test, python_source, saved_file, script, torch_module
 from .loaded import Loaded
 
 # Each function takes its kind of program into TVM.
@@ -16,6 +16,7 @@ IMPORTERS: dict[str, Callable[[Job, dict[str, Any], Stages], Loaded]] = {
     "torch": torch_module.load,
     "script": script.load,
     "saved": saved_file.load,
+    "pytest": project_test.load,
 }
 # These pay, before forking, what the first use of an importer would cost each cell.
-WARM_UPS = {"python": python_source.warm_up, "torch": torch_module.warm_up}
+WARM_UPS = {"python": python_source.warm_up, "torch": torch_module.warm_up, "pytest": project_test.warm_up}

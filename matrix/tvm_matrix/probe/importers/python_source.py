@@ -9,7 +9,7 @@ from ..frontends import FRONTENDS
 from ..protocol import Job, PythonProgram
 from ..stages import Stages
 from .loaded import Loaded
-from .sources import load_source
+from .sources import load_source, write_importable
 
 
 def warm_up() -> None:
@@ -20,7 +20,10 @@ def warm_up() -> None:
 def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     frontend = job["frontend"]
     stages.enter("import")
-    source = load_source(f"{frontend}.py", cast(PythonProgram, job["program"])["sources"][frontend])
+    program = cast(PythonProgram, job["program"])
+    if program["beside"]:
+        write_importable(program["beside"])
+    source = load_source(f"{frontend}.py", program["sources"][frontend])
     built = source.build()
     if hasattr(source, "run"):
         return Loaded(run=lambda target, device: source.run(built, list(inputs.values()), target, device))

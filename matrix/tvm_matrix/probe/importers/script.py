@@ -8,7 +8,7 @@ from ..protocol import Job, Observation, ScriptProgram
 from ..stages import Stages
 from ..watching import session
 from .loaded import Loaded
-from .sources import main_module, run_module
+from .sources import main_module, run_module, write_importable
 
 
 def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
@@ -18,6 +18,8 @@ def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
     def run() -> Observation:
         if script:
             return session.observe(job, script, source, stages)
+        if program["beside"]:
+            write_importable(program["beside"])
         module, code = main_module("script.py", source)
         stages.enter("run")
         run_module(module, code)

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+import base64
+import importlib
 import os
 import sys
 from pathlib import Path
 from types import CodeType, ModuleType
 
 from ..stages import NoVerdict
+
+
+def write_importable(files: dict[str, str]) -> None:
+    """Writes files, which come in base64, into the cell's folder, and lets Python import from there."""
+    for name, data in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(base64.b64decode(data))
+    sys.path.insert(0, os.getcwd())
+    importlib.invalidate_caches()
 
 
 def _new_module(module_name: str, file_name: str, text: str) -> tuple[ModuleType, CodeType]:

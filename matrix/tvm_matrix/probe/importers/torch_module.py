@@ -8,7 +8,7 @@ from ..protocol import Job, TorchProgram
 from ..reference import run_reference
 from ..stages import Stages, Unavailable
 from .loaded import Loaded
-from .sources import load_source
+from .sources import load_source, write_importable
 
 
 def warm_up() -> None:
@@ -23,6 +23,8 @@ def load(job: Job, inputs: dict[str, Any], stages: Stages) -> Loaded:
 
     program = cast(TorchProgram, job["program"])
     source, script = program["sources"][job["frontend"]], program["script"]
+    if program["beside"]:
+        write_importable(program["beside"])
     if script:
         session.furnish(script)
     if script and script["capture"] is not None:

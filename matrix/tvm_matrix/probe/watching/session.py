@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import builtins
 import contextlib
 import importlib
@@ -11,13 +10,12 @@ import random
 import re
 import sys
 from collections import Counter
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from ..importers.sources import main_module, run_module
+from ..importers.sources import main_module, run_module, write_importable
 from ..protocol import Job, Observation, Script
 from ..stages import NoVerdict, Stages, Unavailable
 from . import onnx_hooks, rewriting, uncalled_tests
@@ -28,6 +26,7 @@ from .torch_hooks import Captured, Captures
 from .tvm_hooks import NeedsCuda, TvmWatch
 from .without_tvm import instead_of_tvm
 
+PACKAGES_VARIABLE = "TVM_MATRIX_PACKAGES"
 _MAX_INCIDENTS = 20
 _EXPECTS_ERRORS = re.compile(r"[rR]aises(Regex)?\(")
 
@@ -180,11 +179,12 @@ def _run(module: ModuleType, code: Any, source: str, listener: _Listener) -> Non
 
 def furnish(script: Script) -> None:
     """Give the cell the script's files and packages."""
-    for name, data in script["files"].items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(base64.b64decode(data))
-    sys.path.insert(0, os.getcwd())
-    added = os.environ.get("TVM_MATRIX_PACKAGES")
+    write_importable(script["files"])
+    add_packages()
+
+
+def add_packages() -> None:
+    added = os.environ.get(PACKAGES_VARIABLE)
     if added:
         sys.path.append(added)
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), added]))

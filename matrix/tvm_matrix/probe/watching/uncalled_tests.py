@@ -44,11 +44,12 @@ def run(module: ModuleType, names: set[str], failed: Callable[[BaseException], N
         def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
             error = call.excinfo and call.excinfo.value
             # A test that is marked xfail still shows its bug.
-            if error and call.when == "call" and type(error).__name__ not in ("Skipped", "XFailed"):
+            # One that lacks a fixture never ran, and is listed as such.
+            if error and type(error).__name__ not in ("Skipped", "XFailed", "FixtureLookupError"):
                 failed(error)
 
     plugins: list[object] = [Plugin()]
-    if "tvm.testing" in sys.modules:
+    if "tvm.testing" in sys.modules and importlib.util.find_spec("tvm.testing.plugin"):
         with unnoticed():
             # It gives tests their `target` and `dev`.
             plugins.append(importlib.import_module("tvm.testing.plugin"))

@@ -9,14 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from packaging.requirements import InvalidRequirement, Requirement
-
 from tvm_matrix.errors import BadInput
 from tvm_matrix.model import KIND_TRAITS, Case, Handed, Lane, ScriptRun
 from tvm_matrix.onnx_tools.isolated import Isolated
 from tvm_matrix.options import RunOptions
 from tvm_matrix.programs.kinds import KINDS
 from tvm_matrix.programs.onnx.saving import inputs_path
+from tvm_matrix.programs.script import check_package
 from tvm_matrix.programs.subject import Brought, ProgramFlags, Subject
 from tvm_matrix.programs.supplied_inputs import write_inputs
 from tvm_matrix.runner.lab import Lab
@@ -86,7 +85,7 @@ class Question:
         if flags.packages and not self._code:
             raise BadInput("--with adds a package for a script, and there is no script.")
         for package in flags.packages:
-            _check_package(package)
+            check_package(package)
 
     def only_subject(self) -> Subject:
         subjects = [subject for item in self.brought for subject in self.subjects(item)]
@@ -172,15 +171,6 @@ class Question:
 def check_amount(option: str, value: float) -> None:
     if not 0 <= value < math.inf:
         raise BadInput(f"{option}: {value:g} is not a number from 0 up")
-
-
-def _check_package(text: str) -> None:
-    try:
-        named = not Requirement(text).url and not text.endswith((".whl", ".zip", ".tar.gz"))
-    except InvalidRequirement:
-        named = False
-    if not named:
-        raise BadInput(f"--with: '{text}' is not a package of the index, such as scipy or 'scipy<1.14'")
 
 
 def _write(handed: Handed, path: Path) -> Path | None:
