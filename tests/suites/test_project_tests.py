@@ -42,6 +42,11 @@ PROJECT = {
         def test_version(version): assert mine.VERSION == version
         def test_old_name(): tvm.nd.array([1])
         def test_old_field(): tvm.relax.const(1).struct_info
+        def test_tvms_own_name():
+            from tvm.script import tirx as T
+            @T.prim_func(s_tir=True)
+            def f():
+                data = T.allocate([1], "float32", "global")
         def test_refused(): tvm.target.Target("no-such-target")
         def test_crash(): os.abort()
         def test_hang(): time.sleep(100)
@@ -69,6 +74,7 @@ OUTCOMES = {
     "kinds.py::test_version[a b/c::d]": ("wrong", "own check failed"),
     "kinds.py::test_old_name": ("n/a", "lacks tvm.nd.array; use tvm.runtime.tensor."),
     "kinds.py::test_old_field": ("n/a", "use .ty"),
+    "kinds.py::test_tvms_own_name": ("error", "no attribute 'Allocate'"),
     "kinds.py::test_refused": ("error", "no-such-target"),
     "kinds.py::test_crash": ("crash", "SIGABRT"),
     "kinds.py::test_hang": ("timeout", "Not finished"),
@@ -109,6 +115,7 @@ def cells(tmp_path_factory):
 def test_each_way_in_which_a_test_ends(cells, test):
     outcome, words = OUTCOMES[test]
     assert cells.keys() == OUTCOMES.keys()
+    assert ("project's own code" in cells[test].message) == test.endswith(("teardown", "::test_fixture"))
     assert (cells[test].outcome, words in cells[test].message) == (outcome, True), cells[test].message
 
 
@@ -139,6 +146,8 @@ def test_a_conftest_that_does_not_import_fails_every_test_that_another_build_fou
         ("test_it.py::test_a[1]", "0.26"): "pass",
         ("test_it.py::test_a[1]", "0.27"): "n/a",
     }
+    with pytest.raises(tvm_matrix.BadInput, match=r"no test in .*test_it.py::test_typo"):
+        tvm_matrix.run_tests([root, f"{root}/test_it.py::test_typo"], tvm="0.26", **LOCAL)
 
 
 @pytest.mark.tvm

@@ -71,8 +71,11 @@ def matrix_of_tests(
             for task in found.tasks
             if any(one.casefold() in task.key.case.casefold() for one in keywords)
         ]
+        if unmatched := project.unmatched({task.key.case.removeprefix(f"{SUITE}/") for task in found.tasks}):
+            raise BadInput(
+                f"pytest finds no test in {', '.join(str(project.root / one) for one in unmatched)}."
+            )
         if not tasks:
-            what = "no test that -k matches" if found.tasks else "no test"
-            raise BadInput(f"pytest finds {what} in {', '.join(tests)}.")
+            raise BadInput(f"-k '{' '.join(keywords)}' matches no test.")
         record = lab.record(tasks, shard, found.settled)
     return with_recorded(record, []) if out is None else update_report(out, record, [])

@@ -154,7 +154,9 @@ def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) 
     owner = f"reason of {case.id}"
     as_declared = case.invalid and reason and found_in(reason, messages.statements(capture), owner)
     if not as_declared:
-        raised = raised_for_the_case(raised, observation)
+        own = raised_for_the_case(raised, observation)
+        # TVMScript also reports names that TVM's own code lacks, and those are no fault of a project's.
+        raised = raised if case.kind_traits.is_a_test and not missing_name(own) else own
     line = raised.line
     if (
         case.kind_traits.runs_itself

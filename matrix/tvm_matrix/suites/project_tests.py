@@ -3,7 +3,7 @@
 import ast
 import contextlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -67,10 +67,12 @@ class ProjectTests:
         )
 
     def selects(self, test: str) -> bool:
-        """Whether a test lies within what was asked for. The row of a whole file stands for all its tests."""
-        starts = (f"{one}{mark}" for one in self._wanted for mark in ("/", "::", "["))
-        is_its_file = any(one.partition("::")[0] == test for one in self._wanted)
-        return "." in self._wanted or test in self._wanted or is_its_file or test.startswith((*starts,))
+        return any(_overlap(wanted, test) for wanted in self._wanted)
+
+    def unmatched(self, tests: Collection[str]) -> list[str]:
+        """Returns the ids that name none of the tests. A file may have none, as long as something has."""
+        named = [wanted for wanted in self._wanted if "::" in wanted or not tests]
+        return [wanted for wanted in named if not any(_overlap(wanted, test) for test in tests)]
 
     def likely_files(self) -> list[str]:
         """Lists the test files by pytest's default rule, for a project whose conftest.py does not import."""
@@ -117,6 +119,12 @@ def tests_at_hand(digests: dict[str, str]) -> Iterator[Case]:
     for origin, tests in by_origin.items():
         with contextlib.suppress(MatrixError):
             yield from map(ProjectTests(origin.paths, origin.given).case_of, tests)
+
+
+def _overlap(wanted: str, test: str) -> bool:
+    """Whether one lies within the other. If a file does not import, a row may stand for many tests."""
+    shorter, longer = sorted((wanted, test), key=len)
+    return wanted in (".", test) or longer.startswith((f"{shorter}/", f"{shorter}::", f"{shorter}["))
 
 
 def _is_a_folder(given: str) -> bool:
