@@ -105,12 +105,23 @@ def speed(folder: Path, release: str) -> None:
             Path(copy, f"file{number}.py").write_bytes(source)
             if (lines := lines + source.count(b"\n")) >= LINES:
                 break
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        command = [sys.executable, "-m", "tvm_matrix", "scan", copy, f"--tvm={release}", "--json"]
-        found = json.loads(subprocess.run(command, capture_output=True).stdout)
-        wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    print(f"scan: {lines:,} lines, {len(found):,} findings, {wall:.1f} s, {cpu:.1f} s of CPU (target: 10 s)")
+        for options, target in (([], 10), (["--fix"], 60)):
+            before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+            command = [
+                sys.executable,
+                "-m",
+                "tvm_matrix",
+                "scan",
+                copy,
+                f"--tvm={release}",
+                "--json",
+                *options,
+            ]
+            found = json.loads(subprocess.run(command, capture_output=True).stdout)
+            wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+            cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+            took = f"{wall:.1f} s, {cpu:.1f} s of CPU (target: {target} s)"
+            print(f"scan {' '.join(options)}: {lines:,} lines, {len(found):,} findings, {took}")
 
 
 if __name__ == "__main__":
