@@ -71,6 +71,7 @@ def test_only_official_wheels_have_a_record_of_fields_and_strings():
         ("tvm.runtime.tensor", "0.19", ("tvm.nd.array", "renamed")),
         ("tvm.autotvm", "0.27", ("tvm.s_tir.meta_schedule", "successor")),
         ("tvm.relay.nn.relu", "0.27", ("tvm.relax.op.nn.relu", "guess")),
+        ("tvm.script.tir.allocate", "0.27", ("tvm.tirx.script.builder.ir.allocate", "guess")),
         ("tvm.driver.tvmc", "0.27", None),
         ("tvm.relax", "0.12", None),
         ("tvm.relax.Var", "0.27", None),

@@ -34,6 +34,8 @@ PROJECT = {
     "tests/test_sizes.py": SIZES,
     "tests/test_kinds.py": """
         import os, time, unittest, mine, pytest, tvm
+        from tvm.script import tirx as T
+        from tvm.tirx.script.builder import ir
         @pytest.fixture
         def messy():
             yield
@@ -43,10 +45,9 @@ PROJECT = {
         def test_old_name(): tvm.nd.array([1])
         def test_old_field(): tvm.relax.const(1).struct_info
         def test_tvms_own_name():
-            from tvm.script import tirx as T
             @T.prim_func(s_tir=True)
             def f():
-                data = T.allocate([1], "float32", "global")
+                data = ir.allocate([1], "float32", "global")
         def test_refused(): tvm.target.Target("no-such-target")
         def test_crash(): os.abort()
         def test_hang(): time.sleep(100)

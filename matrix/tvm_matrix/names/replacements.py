@@ -104,7 +104,13 @@ def _step(name: str, old: Inventory, new: Inventory) -> Replacement | None:
     if (home := old.lookup(name).home) and not any(one.sure for one in found):
         found += _elsewhere(home, word, old, new)
         found += _alike(name, next((one.name for one in parents if one.sure), parent), old, new)
+    # A word that TVMScript dropped may linger in its builder's source, where it no longer works.
+    found = [one.doubted("guess") if _left_tvmscript(name, one.name) else one for one in found]
     return min(found, key=lambda one: not one.sure, default=None)
+
+
+def _left_tvmscript(old: str, new: str) -> bool:
+    return old.startswith("tvm.script.") and ".script.builder.ir." in new
 
 
 def _parents(parent: str, old: Inventory, new: Inventory) -> list[Replacement]:
