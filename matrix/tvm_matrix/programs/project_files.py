@@ -67,7 +67,7 @@ def pack(root: Path, folders: Sequence[Path]) -> PackedProject:
     top = f"project/{root.name}" if (root / "__init__.py").exists() else "project"
     files = {f"{top}/{name}": path for name, path in _files_in(root)}
     made: dict[str, str] = {}
-    import_roots, requirements = [], []
+    import_roots, requirements = list[str](), list[str]()
     for number, folder in enumerate(folders):
         if folder.is_relative_to(root):
             place = os.path.normpath(f"{top}/{folder.relative_to(root)}")
