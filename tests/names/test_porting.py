@@ -80,6 +80,30 @@ import tvm
 import tvm_ffi
 tvm_ffi.structural_equal(tvm.ir.Call(ret_ty="int32", op='tirx.exp', args=[]), tvm.compile(m, tvm.target.Target({'kind': 'llvm', 'mcpu': 'x'})))
 ===
+import tvm
+tvm.target.Target("llvm -mattr=+avx2,+fma -num-cores 4 -system-lib -mcpu='x'")
+---
+import tvm
+tvm.target.Target({"kind": "llvm", "mattr": ["+avx2", "+fma"], "num-cores": 4, "system-lib": 1, "mcpu": "x"})
+===
+import tvm
+def f(m):
+    target = "llvm -mcpu=x"
+    return tvm.compile(m, target=target)
+def g(target): return target.upper()
+---
+import tvm
+def f(m):
+    target = tvm.target.Target({"kind": "llvm", "mcpu": "x"})
+    return tvm.compile(m, target=target)
+def g(target): return target.upper()
+===
+from tvm import relax, tirx
+def f(x: tirx.Call): return isinstance(x, (relax.TensorStructInfo, tirx.Call)), tirx.Call("int32", op, [])
+---
+from tvm import ir, relax, tirx
+def f(x: ir.Call): return isinstance(x, (relax.TensorType, tirx.Call)), ir.Call(ret_ty="int32", op=op, args=[])
+===
 from tvm.script import tir as T
 @T.prim_func(private=True)
 def f(): n = T.int32(is_size_var=True)

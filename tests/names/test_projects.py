@@ -122,12 +122,25 @@ def test_a_notebook_keeps_its_magics_and_its_layout(layout):
     )
 
 
-def test_the_diff_writes_nothing_and_applies_as_a_patch():
-    write("src/a.py", OLD.rstrip())
-    write("change.patch", scan(".", "--diff", status=1).stdout)
-    assert Path("src/a.py").read_text() == OLD.rstrip()
+@pytest.mark.parametrize(
+    ("encoding", "head"),
+    [("utf-8", ""), ("utf-8-sig", ""), ("latin-1", "# coding: latin-1\n"), ("sjis", "# coding: sjis\n")],
+)
+def test_the_diff_writes_nothing_and_applies_as_a_patch(encoding, head):
+    letter = "表" if encoding == "sjis" else "é"
+    old, new = ((head + text).rstrip().replace("é", letter).encode(encoding) for text in (OLD, NEW))
+    write("src/a.py", old)
+    write("change.patch", scan(".", "--diff", status=1).stdout_bytes)
+    assert Path("src/a.py").read_bytes() == old
     subprocess.run(["git", "apply", "change.patch"], check=True)
-    assert Path("src/a.py").read_text() == NEW.rstrip()
+    assert Path("src/a.py").read_bytes() == new
+
+
+def test_a_script_with_no_suffix_is_read_if_its_shebang_names_python():
+    write("bin/run", f"#!/usr/bin/env python3\n{OLD}")
+    write("bin/other", f"#!/bin/sh\n{OLD}")
+    os.mkfifo("bin/pipe")
+    assert found(".") == [("bin/run", None, 3, "tvm.nd.array")]
 
 
 def test_a_file_that_cannot_be_written_stays_whole_and_is_named(monkeypatch):

@@ -247,7 +247,7 @@ def test_whatever_is_reported_is_missing_and_its_replacement_is_there(rows, rele
     ],
 )
 def test_what_breaks_though_its_name_resolves(source, kind, name, replacement):
-    (one,) = scanned(f"import tvm\n{source}")
+    (one,) = (one for one in scanned(f"import tvm\n{source}") if one.kind != "merged")
     assert (one.kind, one.name, one.counts) == (kind, name, True)
     assert (one.replacement and one.replacement.name) == replacement
 

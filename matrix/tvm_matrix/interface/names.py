@@ -68,6 +68,7 @@ def scan(
         ports = [write(port) for port in ports]
         # What is left is found by reading the files again, and not worked out from what was meant to change.
         found = Project(paths(files), patterns).scan(inventory)
+    found = found.after_fixing() if fix else found
     lines = [*(port_lines(ports, fix) if fix or diff else ()), *scan_summary(found, build, inventory)]
     done = [port for port in ports if not port.problem]
     return Scanned(

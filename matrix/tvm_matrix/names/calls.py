@@ -128,12 +128,12 @@ def _spellings(use: Use, build: Inventory) -> Iterator[Missing]:
         if refuses_device(name, value, build):
             one = found_in(use, "spelling", f'{name}("{value}")', use.node, build, "spelling")
             yield replace(one, instead=Replacement(DEVICE_FROM_TARGET, "renamed"))
-        elif (target := refused_target(value, build)) and _takes_target(name):
+        elif (target := refused_target(value, build)) and takes_target(name):
             one = found_in(use, "spelling", f'"{value}"', text, build, "spelling")
             yield replace(one, instead=Replacement(target, "renamed"))
 
 
 @cache
-def _takes_target(function: str) -> bool:
+def takes_target(function: str) -> bool:
     entries = filter(None, (names.entry(function) for names in releases().values()))
     return any(word.startswith(("target", "tag_or_str")) for one in entries for word in one.parameters or ())

@@ -2,22 +2,22 @@
 
 import ast
 import json
-import re
 import stat
 import tokenize
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from tvm_matrix.names.edits import Edit, Place, applied, split_lines
-from tvm_matrix.names.notebooks import NotANotebook, code_cells
+from tvm_matrix.names.edits import Edit, applied, split_lines
+from tvm_matrix.names.notebook_edits import edited_notebook
+from tvm_matrix.names.notebooks import NotANotebook, unread_calls, without_magic, written_cells
 from tvm_matrix.names.syntax import parse
 
 # A syntax tree takes up to 200 times the memory of its source.
 MOST_CODE = 2 << 20
 # Most of a notebook is pictures.
 MOST_NOTEBOOK = 64 << 20
-_SOURCE_KEY = re.compile(r'"source"\s*:\s*')
 
 
 class Cell(NamedTuple):
@@ -35,21 +35,12 @@ class Document(NamedTuple):
     encoding: str = "utf-8"
 
     def rewritten(self, edits: Mapping[int | None, Sequence[Edit]]) -> str:
-        """Returns the file's text with the edits of each cell made. Raises SyntaxError if they break one."""
+        """Returns the file's text with the edits of each cell made. Raises SyntaxError or UnsafeEdit."""
         for number, changes in edits.items():
             parse(applied("".join(self.cells[number].lines), changes))
         if None in self.cells:
             return applied(self.text, edits.get(None, ()))
-        parts, done = [], 0
-        for number, cell in enumerate(json.loads(self.text)["cells"], 1):
-            start, end = _source_span(self.text, cell.get("source"), done)
-            written = self.text[start:end]
-            if edits.get(number):
-                source = _edited_cell("".join(cell["source"]), self.cells[number].lines, edits[number])
-                written = _written_like(written, source)
-            parts += [self.text[done:start], written]
-            done = end
-        return "".join([*parts, self.text[done:]])
+        return edited_notebook(self.text, edits)
 
 
 def document_of(source: str) -> Document:
@@ -94,9 +85,10 @@ def _does_not_parse(error: SyntaxError) -> str:
 
 def _notebook(data: bytes) -> Document:
     try:
-        sources = code_cells(data)
+        written = written_cells(data)
     except NotANotebook as error:
         return Document({}, [str(error)])
+    sources = {number: without_magic(source) for number, source in written.items()}
     if sum(map(len, sources.values())) > MOST_CODE:
         return Document({}, [f"has code that {_too_large(MOST_CODE)}"])
     encoding = json.detect_encoding(data)
@@ -106,35 +98,18 @@ def _notebook(data: bytes) -> Document:
             document.cells[number] = Cell(split_lines(source), parse(source))
         except SyntaxError as error:
             document.problems.append(f"cell {number} {_does_not_parse(error)}")
+    variables = _tvm_variables(document)
+    for number, source in sources.items():
+        for line in islice(unread_calls(written[number], source, variables), 1):
+            document.problems.append(f"cell {number} calls TVM at line {line}, in a magic that is not read")
     return document
 
 
-def _source_span(text: str, source: object, after: int) -> tuple[int, int]:
-    """Finds a cell's source in the notebook's text. Metadata may have a key of that name too."""
-    for key in _SOURCE_KEY.finditer(text, after):
-        value, end = json.JSONDecoder().raw_decode(text, key.end())
-        if value == source:
-            return key.end(), end
-    return after, after
-
-
-def _edited_cell(source: str, python: list[str], edits: Sequence[Edit]) -> str:
-    """A line such as `%time f()` was parsed without its beginning, so its columns move by that much."""
-    lines = split_lines(source)
-
-    def moved(place: Place) -> Place:
-        line, column = place
-        if line > len(python) or not column:
-            return place
-        return line, column + len(lines[line - 1].encode()) - len(python[line - 1].encode())
-
-    return applied(source, (Edit(moved(one.start), moved(one.end), one.text) for one in edits))
-
-
-def _written_like(old: str, source: str) -> str:
-    """Writes a cell's source as JSON in the layout that it had, so that a diff shows only the edits."""
-    escapes = old.isascii() and "\\u" in old
-    if not (layout := re.fullmatch(r"\[(\s*).*\"(\s*)\]", old, re.DOTALL)):
-        return json.dumps(source, ensure_ascii=escapes)
-    lines = (json.dumps(line, ensure_ascii=escapes) for line in split_lines(source))
-    return f"[{layout[1]}{f',{layout[1] or chr(32)}'.join(lines)}{layout[2]}]"
+def _tvm_variables(document: Document) -> set[str]:
+    found = {"tvm"}
+    for node in (node for cell in document.cells.values() for node in ast.walk(cell.tree)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            module = getattr(node, "module", None)
+            own = (one for one in node.names if (module or one.name).partition(".")[0] == "tvm")
+            found.update(one.asname or one.name for one in own)
+    return found

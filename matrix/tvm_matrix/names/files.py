@@ -1,7 +1,9 @@
 """This module finds a project's Python files and notebooks."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +11,7 @@ from typing import NamedTuple
 from tvm_matrix.errors import BadInput
 
 _SUFFIXES = (".py", ".pyi", ".ipynb")
+_SHEBANG = re.compile(rb"#!.*\b(?:python|pypy|uv run)")
 _FOREIGN_MARKS = ("pyvenv.cfg", "conda-meta", "python/tvm/__init__.py")
 
 
@@ -51,8 +54,18 @@ def _is_excluded(path: Path, top: Path, patterns: Sequence[str]) -> bool:
 def _may_hold_code(path: Path) -> bool:
     if os.path.isdir(path):
         return not is_foreign(path)
-    may_be_a_folder = not os.path.exists(path) and not path.suffix and not path.name.startswith(".")
-    return may_be_a_folder or (path.name.lower().endswith(_SUFFIXES) and not path.name.startswith("._"))
+    if not path.suffix and not path.name.startswith("."):
+        # A link that leads nowhere may stand for a folder.
+        return not os.path.exists(path) or _has_python_shebang(path)
+    return path.name.lower().endswith(_SUFFIXES) and not path.name.startswith("._")
+
+
+def _has_python_shebang(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as stream:
+                return bool(_SHEBANG.match(stream.readline(256)))
+    return False
 
 
 def is_foreign(folder: Path) -> bool:

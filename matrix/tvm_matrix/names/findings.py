@@ -18,13 +18,12 @@ Kind: TypeAlias = Literal[
     "field",  # .struct_info
     "argument",  # a call whose positional arguments moved
     "class",  # a class that became a function, where a class is needed
+    "merged",  # a class that became one with another, where it tells objects apart
     "result",  # a call whose result changed, where that is used
     "switch",  # a call that needs a further keyword to mean what it did
     "string",  # "tir.noalias"
     "script",  # TVMScript in a string that could not be read
 ]
-# What replaces an import that is left with no use once the uses are rewritten.
-NO_IMPORT = Replacement("no import", "renamed")
 
 
 @dataclass(frozen=True)
@@ -46,8 +45,14 @@ class Missing:
     instead: Replacement | None = field(default=None, repr=False)
     # What mends it, where that needs no import.
     edits: tuple[Edit, ...] = field(default=(), repr=False, compare=False)
-    # For arguments that moved, the parameters that the build's function has.
+    # For arguments that moved, the parameters that the build's function has. For a class, all it covers.
     detail: str = field(default="", repr=False)
+    # It is an import that is left with no use once the uses are rewritten.
+    needless: bool = field(default=False, repr=False)
+    # Why a rewrite is left to a person, although the replacement is known.
+    withheld: str = field(default="", repr=False)
+    # The variable that the rewrite drops or gives another meaning, which matters to files that import it.
+    variable: str = field(default="", repr=False)
 
     @property
     def counts(self) -> bool:

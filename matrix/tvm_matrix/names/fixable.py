@@ -10,8 +10,12 @@ from tvm_matrix.names.replacements import surely_now
 def is_fixable(one: Missing, guarded_too: bool = False) -> bool:
     use = one.use
     is_annotation = bool(use and "unevaluated" in use.guard.catches)
-    if one.doubtful or one.quoting == "escaped" or (one.guarded and not (guarded_too or is_annotation)):
+    if one.doubtful or one.withheld or one.quoting == "escaped":
         return False
+    if one.guarded and not (guarded_too or is_annotation):
+        return False
+    if one.needless:
+        return not one.quoting
     if one.edits or not use or one.kind in ("keyword", "argument"):
         return bool(one.edits)
     if len(use.names) > 1 or use.form not in ("import", "attribute", "method"):
@@ -35,5 +39,7 @@ def is_fixable(one: Missing, guarded_too: bool = False) -> bool:
 
 def new_name(one: Missing) -> str:
     """Returns the whole name to write for a use, with any end that is none of TVM's."""
+    if one.needless:
+        return ""
     assert one.use and one.replacement
     return one.replacement.name + (one.use.names[0].removeprefix(one.name) if one.kind == "name" else "")

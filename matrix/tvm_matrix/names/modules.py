@@ -28,7 +28,7 @@ class Modules:
         return partial(self._find, Path(os.path.abspath(file)).parent)
 
     def taken_from(self, file: Path) -> set[str]:
-        """Returns the variables of a file that the files which were scanned import from it."""
+        """Returns the variables of a file that the files which were scanned import from it, or `*`."""
         path = Path(os.path.abspath(file))
         module = self._modules.get(path.parent if path.stem == "__init__" else path.with_suffix(""))
         return module.asked if module else set()
@@ -70,6 +70,7 @@ class _Module:
         return found if isinstance(found, Bound) else self._modules.at(self._path / word)
 
     def words(self) -> list[str]:
+        self.asked.add("*")
         variables = self._variables().items()
         return [word for word, one in variables if isinstance(one, Bound | Handed) and word[0] != "_"]
 

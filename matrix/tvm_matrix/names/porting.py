@@ -136,6 +136,8 @@ class _Porter:
 
     def _is_only_for(self, alias: ast.alias, through: dict[ast.alias | None, list[Use]]) -> bool:
         """Whether every mention of the variable is a known use, so that it may be renamed or dropped."""
+        if self._document.problems:  # A cell that was not read may mention it.
+            return False
         variable = alias.asname or alias.name
         heads = (
             use.head for uses in through.values() for use in uses if not use.quoting and len(use.names) == 1

@@ -1,6 +1,7 @@
 """This module finds the calls whose positional arguments land on other parameters than they used to."""
 
 import ast
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -22,7 +23,11 @@ def moved_arguments(
 ) -> Iterator[Missing]:
     """`names` are all that the file uses. They tell which releases it can have been written for."""
     name = use.names[0]
-    if now.parameters is None or any(isinstance(one, ast.Starred) for one in call.args):
+    if now.parameters is None:
+        return
+    unpacked = _unpacked_arguments(use, call, now, build, names)
+    if unpacked or _has_star(call):
+        yield from filter(None, [unpacked])
         return
     older = _other_signatures(name, tuple(now.parameters), len(call.args), not _binds(call, now), build)
     older = {release: entry for release, entry in older.items() if _binds(call, entry)}
@@ -43,6 +48,29 @@ def moved_arguments(
     edits = _as_keywords(call, places.pop(), now) if len(places) == 1 and not doubtful else ()
     one = found_in(use, "argument", name, use.node, build, "keyword")
     yield replace(one, edits=edits, doubtful=doubtful, detail=now.signature or "")
+
+
+def _has_star(call: ast.Call) -> bool:
+    return any(isinstance(one, ast.Starred) for one in call.args)
+
+
+def _unpacked_arguments(
+    use: Use, call: ast.Call, now: Entry, build: Inventory, names: frozenset[str]
+) -> Missing | None:
+    """`*args` may fill any place and `**more` any keyword, so any parameter's change may break the call."""
+    name, has_more = use.names[0], any(keyword.arg is None for keyword in call.keywords)
+    if not (has_more or _has_star(call)):
+        return None
+    parameters, is_old = tuple(now.parameters or ()), not build.has(name)
+    changed = set(_other_signatures(name, parameters, sys.maxsize, False, build) if _has_star(call) else ())
+    newest = _newest_with(name, build) if is_old else None
+    old = newest.entry(as_it_was(name)) if newest and has_more else None
+    lost_a_keyword = old and any(now.takes(word) is False for word in old.parameter_names if word[0] != "*")
+    is_certain = bool(newest in changed or lost_a_keyword)
+    if not is_certain and (_was_taken_over(name) or changed.isdisjoint(_written_for(names, build))):
+        return None
+    one = found_in(use, "argument", name, use.node, build, "keyword")
+    return replace(one, doubtful=not is_certain, detail=now.signature or "")
 
 
 @cache

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,10 +16,12 @@ from tvm_matrix.names.findings import Missing
 from tvm_matrix.names.fixable import is_fixable
 from tvm_matrix.names.inventory import Inventory
 from tvm_matrix.names.modules import Modules
+from tvm_matrix.names.notebook_edits import UnsafeEdit
 from tvm_matrix.names.scan import each_missing, missing, unchecked
 from tvm_matrix.names.scopes import Uses
 from tvm_matrix.names.shipped import releases
 from tvm_matrix.names.uses import find_uses
+from tvm_matrix.names.withholding import withheld_if_imported
 
 
 class Scan(NamedTuple):
@@ -31,6 +34,14 @@ class Scan(NamedTuple):
     unchecked: list[str]
     # The releases on which no finding counts.
     resolves_on: list[str]
+
+    def after_fixing(self) -> "Scan":
+        """Gives a person whatever `--fix` has just left, so that it is not promised again."""
+        left = [
+            (file, replace(one, withheld="--fix could not change it here") if is_fixable(one) else one)
+            for file, one in self.missing
+        ]
+        return self._replace(missing=left)
 
 
 class Port(NamedTuple):
@@ -73,6 +84,8 @@ class Project:
             why = [f"{file} {problem}" for file, problem in skipped[:10]]
             where = ", ".join(map(str, self._paths))
             raise BadInput("\n".join([*why, f"There is no Python file or notebook to scan in {where}."]))
+        # Only now that all files are read is it known what they take from one another.
+        found = [(file, withheld_if_imported(one, self._modules.taken_from(file))) for file, one in found]
         return Scan(
             files, count, found, skipped, self._excluded, sorted(unknown), [one.id for one in fitting]
         )
@@ -83,15 +96,20 @@ class Project:
 
         for file in dict.fromkeys(file for file, one in scan.missing if is_fixable(one)):
             document, uses = self._read(file)
-            fixes = [one for one in missing(uses, build, self._is_own) if is_fixable(one)]
+            exported = self._modules.taken_from(file)
+            found = (withheld_if_imported(one, exported) for one in missing(uses, build, self._is_own))
+            fixes = list(filter(is_fixable, found))
             port = Port(file, document.text, document.text, document.encoding)
             try:
-                text = ported_text(document, uses, fixes, build, self._modules.taken_from(file))
+                text = ported_text(document, uses, fixes, build, exported)
+            except UnsafeEdit as error:
+                yield port._replace(problem=str(error))
+                continue
             except SyntaxError as error:
                 yield port._replace(problem=f"would no longer parse at line {error.lineno}")
                 continue
             if text != document.text:
-                yield port._replace(after=text, problem=self._why_not_to_write(file))
+                yield port._replace(after=text, problem=self._why_not_to_write(port))
 
     def _fits(self, uses: Uses, release: Inventory) -> bool:
         return not any(one.counts for one in each_missing(uses, release, self._is_own))
@@ -103,9 +121,13 @@ class Project:
         except RecursionError:
             return Document({}, ["is nested too deeply"]), find_uses({})
 
-    def _why_not_to_write(self, file: Path) -> str | None:
+    def _why_not_to_write(self, port: Port) -> str | None:
+        file = port.file
         if not any(file.resolve().is_relative_to(path.resolve()) for path in self._paths):
             return "is reached by a link that leads out of the paths given"
+        # Some encodings, such as cp932, have two spellings of a character and write only one.
+        if file.read_bytes() != port.before.encode(port.encoding, "replace"):
+            return f"would change outside its edits when saved as {port.encoding}"
         return None if os.access(file, os.W_OK) else "is read-only"
 
 

@@ -9,15 +9,19 @@ from itertools import chain
 from tvm_matrix.names.calls import changed_calls
 from tvm_matrix.names.documents import document_of
 from tvm_matrix.names.fields import defined_in, missing_fields, new_member
-from tvm_matrix.names.findings import NO_IMPORT, Missing, found_in
+from tvm_matrix.names.findings import Missing, found_in
+from tvm_matrix.names.fixable import is_fixable
 from tvm_matrix.names.fixtures import FIXTURES, fixture_names
 from tvm_matrix.names.inventory import Inventory
+from tvm_matrix.names.merged import merged_classes
 from tvm_matrix.names.replacements import Replacement, as_it_was, surely_now
 from tvm_matrix.names.scopes import Use, Uses
 from tvm_matrix.names.shipped import ever_existed, releases
 from tvm_matrix.names.strings import loose_targets, missing_strings
 from tvm_matrix.names.table import is_same_object, names_in, row_for
 from tvm_matrix.names.uses import find_uses
+from tvm_matrix.names.variables import is_named_only_by, variable_of
+from tvm_matrix.names.withholding import with_unsure_withheld
 
 
 def scan_source(source: str, build: Inventory) -> list[Missing]:
@@ -26,7 +30,8 @@ def scan_source(source: str, build: Inventory) -> list[Missing]:
 
 
 def missing(uses: Uses, build: Inventory, is_own: Callable[[str], bool]) -> list[Missing]:
-    found = each_missing(uses, build, is_own)
+    found = with_unsure_withheld(list(each_missing(uses, build, is_own)), uses, build)
+    found += merged_classes(uses, build)
     return sorted(found, key=lambda one: (one.cell or 0, one.line, one.node.col_offset))
 
 
@@ -44,19 +49,26 @@ def each_missing(uses: Uses, build: Inventory, is_own: Callable[[str], bool]) ->
 def _missing_names(uses: Uses, build: Inventory) -> Iterator[Missing]:
     for use in uses.names:
         if all(_lacks(use.form, name, build) for name in use.names) and (one := _missing_name(use, build)):
-            yield replace(one, instead=NO_IMPORT) if _is_needless_import(one, uses) else one
+            if isinstance(one.node, ast.alias) and _is_needless_import(one, one.node, uses):
+                one = replace(one, needless=True, variable=variable_of(one.node))
+            yield one
 
 
-def _is_needless_import(one: Missing, uses: Uses) -> bool:
+def _is_needless_import(one: Missing, alias: ast.alias, uses: Uses) -> bool:
     """Whether an import has no sure replacement, but each use of what it imports has one of its own."""
-    if not isinstance(one.node, ast.alias) or one.node.name == "*" or "." in one.node.name:
+    if alias.name == "*" or "." in alias.name:
         return False
     if not any(
         row_for(one.name, section) for section in ("constructors", "classes", "annotations", "expressions")
     ):
         return False
-    through = (use for use in uses.names if use.root.alias is one.node and use.form != "import")
-    return all(_by_its_use(use, use.names[0], one.build) for use in through)
+    through = [use for use in uses.names if use.root.alias is alias and use.form != "import"]
+    for use in through:
+        found = _missing_name(use, one.build)
+        if not (found and found.instead and is_fixable(found, guarded_too=one.guarded)):
+            return False
+    heads = (use.head for use in uses.names if len(use.names) == 1)
+    return is_named_only_by(variable_of(alias), heads, uses.trees)
 
 
 def unchecked(uses: Uses, build: Inventory) -> set[str]:

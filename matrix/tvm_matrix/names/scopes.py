@@ -107,6 +107,7 @@ class Uses(NamedTuple):
     unread: list[TextUse]
     # The top-level packages that the program imports.
     packages: set[str]
+    trees: list[ast.Module]
 
 
 def merged(branches: list[Scope]) -> Scope:

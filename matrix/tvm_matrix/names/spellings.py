@@ -5,8 +5,10 @@ import re
 
 from tvm_matrix.names.inventory import Inventory
 
+# TVM took an option's value after an equals sign or a space, and with or without quotes.
+_OPTION = re.compile(r"\s+--?(\w[\w-]*)(?:(=|\s+(?=[^\s-]))('[^']*'|[^\s']*))?")
 _TARGET_WITH_OPTIONS = re.compile(
-    r"\s*(llvm|c|cuda|nvptx|rocm|opencl|metal|vulkan|webgpu|hexagon)((?:\s+--?[\w-]+(?:=\S*)?)+)\s*"
+    rf"\s*(llvm|c|cuda|nvptx|rocm|opencl|metal|vulkan|webgpu|hexagon)((?:{_OPTION.pattern})+)\s*"
 )
 _LISTS = {"keys", "libs", "mattr", "cl-opt"}
 _TEXTS = {"mcpu", "mtriple", "mabi", "mfloat-abi", "arch", "device", "model", "tag", "jit", "march"}
@@ -27,8 +29,8 @@ def refused_target(text: str, build: Inventory) -> str | None:
     if not found or not build.has("tvm.tirx"):
         return None
     target: dict[str, object] = {"kind": found[1]}
-    for option in found[2].split():
-        key, given, value = option.lstrip("-").partition("=")
+    for key, given, written in _OPTION.findall(found[2]):
+        value = written.strip("'")
         if key in _LISTS:
             target[key] = value.split(",")
         else:

@@ -25,6 +25,7 @@ class Table(NamedTuple):
     keywords: Rows
     registered: Rows
     sources: Rows
+    merged: Rows
     lost_fields: dict[str, str]
     shared_fields: dict[str, str]
     constructors: dict[str, str]

@@ -52,7 +52,7 @@ def top_level_scope(cells: Mapping[int | None, Cell], find_module: FindModule) -
 class _Finder:
     def __init__(self, cells: Mapping[int | None, Cell], find_module: FindModule | None) -> None:
         self._cells, self._find_module = cells, find_module or (lambda name, level: None)
-        self.found = Uses([], [], [], [], set())
+        self.found = Uses([], [], [], [], set(), [cell.tree for cell in cells.values()])
         self._uses = self.found.names
         self._scope: Scope = {}
         self._guard = Guard()

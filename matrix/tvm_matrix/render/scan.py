@@ -98,8 +98,16 @@ def _command(level: str, file: Path, line: int | None, text: str) -> str:
 
 
 def _sentence(one: Missing, build: str) -> str:
+    return _fault(one, build) + (f" (not rewritten, since {one.withheld})" if one.withheld else "")
+
+
+def _fault(one: Missing, build: str) -> str:
     name, advice = one.name, f"; {one.replacement}" if one.replacement else ""
     match one.kind:
+        case "name" if one.needless:
+            return f"{name} is not in {build}; its import can go, since each use is written another way"
+        case "merged":
+            return f"{name} now matches more objects, since {one.detail} are one class in {build}"
         case "spelling" if one.doubtful:
             return f"this string looks like a target with options, which {build} takes only as a dictionary"
         case "spelling":
@@ -136,8 +144,9 @@ def _nearest(name: str, build: Inventory) -> list[str]:
 
 def unified_diff(port: Port) -> str:
     name = as_text(os.path.relpath(port.file))
-    mark = "\ufeff" if port.encoding == "utf-8-sig" else ""
-    before, after = (_patch_lines(mark + text) for text in (port.before, port.after))
+    # A patch must have the file's own bytes. Those that are not UTF-8 travel as surrogate escapes.
+    saved = (text.encode(port.encoding) for text in (port.before, port.after))
+    before, after = (_patch_lines(data.decode(errors="surrogateescape")) for data in saved)
     lines = difflib.unified_diff(before, after, f"a/{name}", f"b/{name}")
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
