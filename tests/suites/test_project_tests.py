@@ -9,6 +9,7 @@ import pytest
 import tvm_matrix
 from tests.support import RELAX_BUILD, write_case
 from tvm_matrix.programs import project_files
+from tvm_matrix.runner.progress import Progress
 from tvm_matrix.store import weights
 from tvm_matrix.suites.project_tests import ProjectTests
 
@@ -137,6 +138,29 @@ def test_an_upgrade_goes_through_shards_and_the_gate_and_an_edit_is_never_served
     assert outcomes(after) == {("test_it.py::test_a", "0.27"): "wrong"}
     checked = tvm_matrix.check(tmp_path / "after", tmp_path / "before", reruns=1, jobs=1)
     assert checked.status == 1 and "test_it.py::test_a (Relax, CPU) [confirmed]" in checked.text
+
+
+@pytest.mark.tvm
+def test_progress_counts_only_tests_and_a_message_calls_a_test_a_test(tmp_path):
+    totals, steps, done = [], [], []
+
+    class Noted(Progress):
+        expect = totals.append
+
+        def at(self, build, step):
+            steps.append(step or "")
+
+        def finished(self, key, ran):
+            done.append(key.case)
+
+    test = f"# {tmp_path}\ndef test_a(): import tvm.contrib.sdaccel\ndef test_b(): ..."
+    root = project(tmp_path, {"test_it.py": test})
+    results = tvm_matrix.run_tests(root, tvm="0.27", progress=Noted(), **LOCAL)
+    assert [total for total in totals if total] == [2]
+    assert sorted(done) == ["test/test_it.py::test_a", "test/test_it.py::test_b"]
+    assert {"finding the test files", "finding the tests of test_it.py"} <= set(steps)
+    assert all("::" in step for step in steps if "test/" in step)
+    assert results.cells[0].message.startswith("This release lacks what the test uses.")
 
 
 @pytest.mark.tvm

@@ -182,7 +182,8 @@ def _raised(case: CaseInfo, expectation: Expectation, observation: Observation) 
 def _raised_by_the_case(case: CaseInfo, raised: Raised) -> Decision:
     line = raised.line
     if not is_about_its_own_names(raised, case) and (missing := missing_name(raised)):
-        return Decision("n/a", f"This release lacks what the case uses. {line}", reason=missing)
+        subject = "test" if case.kind_traits.is_a_test else "case"
+        return Decision("n/a", f"This release lacks what the {subject} uses. {line}", reason=missing)
     if case.kind_traits.is_a_test:
         return Decision("error", f"The test failed in the project's own code. {line}")
     if name := misspelt_name(raised):

@@ -34,7 +34,9 @@ def collect(
         sorted({file for _, seen in columns for file in seen.items}) if working else project.likely_files()
     )
     listings = {file: project.finding_tests(file) for file in files}
-    listed = lab.observe([column._replace(case=case) for case in listings.values() for column in working])
+    listed = lab.observe(
+        [column._replace(case=case) for case in listings.values() for column in working], counted=False
+    )
     used = [name for name in FRONTENDS if any(column.frontend == name for column, _ in columns)]
     found = Collected([], {})
     for file, listing in listings.items():
@@ -66,10 +68,10 @@ def _columns(
     for build in builds:
         has = [name for name in frontends if name in (build.frontends or FRONTENDS)]
         chosen += plan([case], [build.id], (has or frontends)[-1:], targets)
-    seen = lab.observe(chosen)
+    seen = lab.observe(chosen, counted=False)
     # Only its probe can tell that an attached install has no Relax.
     again = [task._replace(frontend=frontends[0]) for task in chosen if seen[task.key].ending == "absent"]
-    seen |= lab.observe(again) if again else {}
+    seen |= lab.observe(again, counted=False) if again else {}
     return [
         (task, seen[task.key])
         for task in {(one.build, one.target): one for one in (*chosen, *again)}.values()

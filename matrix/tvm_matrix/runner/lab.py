@@ -48,7 +48,8 @@ class Lab:
         finally:
             self._deadline = math.inf
 
-    def observe(self, tasks: Sequence[Task]) -> Observed:
+    def observe(self, tasks: Sequence[Task], counted: bool = True) -> Observed:
+        """Tasks that only prepare a run are not `counted`, since they are none of its cells."""
         on_gpu = {task.build for task in tasks if TARGET_INFO[task.target].uses_card}
         work: dict[Observer, list[Task]] = {}
         for task in tasks:
@@ -56,8 +57,8 @@ class Lab:
             work.setdefault(self._observer_of(task.build, None, task.build in on_gpu), [])
             work.setdefault(self._observer_for(task, task.build in on_gpu), []).append(task)
         self._announce([observer.install for observer in work])
-        self._progress.expect(len(tasks))
-        return Schedule(work, self._backend, self._settings, self._progress).run(self._deadline)
+        self._progress.expect(len(tasks) if counted else 0)
+        return Schedule(work, self._backend, self._settings, self._progress, counted).run(self._deadline)
 
     def record(
         self, tasks: Sequence[Task], shard: Shard | None = None, settled: Observed | None = None

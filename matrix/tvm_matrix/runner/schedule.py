@@ -23,9 +23,15 @@ class OutOfTime(Exception):
 
 class Schedule:
     def __init__(
-        self, work: dict[Observer, list[Task]], backend: Backend, settings: Settings, progress: Progress
+        self,
+        work: dict[Observer, list[Task]],
+        backend: Backend,
+        settings: Settings,
+        progress: Progress,
+        counted: bool = True,
     ) -> None:
         self._work, self._backend, self._settings, self._progress = work, backend, settings, progress
+        self._counted = counted
         self._changed = threading.Condition()
         self._unprepared = len(work)
         self._provisioned: deque[Observer] = deque()
@@ -70,7 +76,8 @@ class Schedule:
                 with working(self._progress, observer.install.build.id, "starting"):
                     self._prepare(observer)
             while task := self._next_task(observer):
-                with working(self._progress, task.build, f"{task.lane}, {task.case.info.id}"):
+                what = f"{task.lane}, {task.case.info.id}" if self._counted else task.case.info.title
+                with working(self._progress, task.build, what):
                     self._observe(observer, task)
             with self._changed:
                 self._workers[observer] -= 1
@@ -109,7 +116,7 @@ class Schedule:
         to_run = []
         for task in self._work[observer]:
             if not observer.install.wants(task):
-                self._progress.expect(-1)
+                self._progress.expect(-1 if self._counted else 0)
             elif known := recalled(task, observer.known_answer):
                 self._finish(task, known, ran=False)
             else:
@@ -130,7 +137,7 @@ class Schedule:
     def _finish(self, task: Task, observation: Observation, ran: bool) -> None:
         with self._changed:
             self._observed[task.key] = observation
-            if not self._stopped:
+            if self._counted and not self._stopped:
                 self._progress.finished(task.key, ran)
 
 

@@ -101,9 +101,8 @@ class ProjectTests:
             packages=self._packages,
             sources=tuple(filter(None, (self._read(str(one)).text for one in (file, *around)))),
         )
-        return make_case(
-            f"{SUITE}/{name}", CaseFile(title=name or "The test files", timeout=SECONDS), program
-        )
+        title = {"files": "finding the test files", "tests": f"finding the tests of {name}"}.get(step, name)
+        return make_case(f"{SUITE}/{name}", CaseFile(title=title, timeout=SECONDS), program)
 
 
 def tests_at_hand(digests: dict[str, str]) -> Iterator[Case]:
