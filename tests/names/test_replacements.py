@@ -140,3 +140,11 @@ def test_requirements_are_known_for_every_release():
         ("attrs", "", None),
         ("decorator", "", None),
     ]
+
+
+@pytest.mark.parametrize(
+    "name", ["tvm.relay.sort", "tvm.relay.Let", "tvm.relay.frontend.onnx.And", "tvm.te.schedule.Split"]
+)
+def test_a_namesake_elsewhere_is_no_sure_move(name):
+    found = replacement(name, releases()["0.27"])
+    assert found is None or not found.sure

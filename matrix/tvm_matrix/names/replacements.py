@@ -15,6 +15,8 @@ from tvm_matrix.names.table import Rows, table
 # what took over the job, with another interface; only a likeness.
 Basis: TypeAlias = Literal["renamed", "moved", "successor", "guess"]
 _DOUBT = {basis: place for place, basis in enumerate(get_args(Basis))}
+# Relax and MetaSchedule have many lookalikes of what these held, and none of them takes Relay's objects.
+_WENT_WITH_RELAY = ("tvm.relay", "tvm.autotvm", "tvm.auto_scheduler")
 
 
 class Replacement(NamedTuple):
@@ -166,7 +168,8 @@ def _elsewhere(home: str, word: str, old: Inventory, new: Inventory) -> list[Rep
     ]
     same = [there for there in arrived if _is_same(home, old, there, new)]
     # Many functions are called `convert` or `main`, and take the same arguments.
-    sure = len(same) == 1 and kind != "value"
+    sure = len(same) == 1 and kind != "value" and _has_more_than_its_name(home, old, same[0], new)
+    sure = sure and not home.startswith(_WENT_WITH_RELAY)
     near = [there for there in arrived if _ratio(home, there) >= 0.75]
     closest = max(same if sure else near, key=lambda there: _ratio(home, there), default=None)
     return [Replacement(_called(closest, word, new), "moved" if sure else "guess")] if closest else []
@@ -189,6 +192,18 @@ def _is_same(home: str, old: Inventory, there: str, new: Inventory) -> bool:
         return True
     mine, theirs = set(one.parameter_names), set(other.parameter_names)
     return len(mine & theirs) >= 0.6 * len(mine)
+
+
+def _has_more_than_its_name(home: str, old: Inventory, there: str, new: Inventory) -> bool:
+    """Two things with no members and no parameters are alike in everything, so their places must tell."""
+    one, other = old.entries[home], new.entries[there]
+    members = _own_members(home, old) & set(new.members(there)) if one.kind in ("module", "class") else set()
+    parameters = (
+        set(one.parameter_names) & set(other.parameter_names)
+        if one.parameters and other.parameters
+        else set()
+    )
+    return bool(members or parameters) or _ratio(home, there) >= 0.6
 
 
 def _own_members(home: str, names: Inventory) -> set[str]:
