@@ -172,7 +172,7 @@ def test_the_quick_part_is_a_fifth_with_every_operator(cases):
         ),
         ("MaxRoiPool/plain", "No two oracles agree on MaxRoiPool here."),
         (
-            "Resize/sizes",
+            "Resize/uneven-scales",
             "ONNX does not say how Resize rounds a coordinate that lies on the border of two pixels.",
         ),
         ("Resize/nearest_mode=floor", None),
