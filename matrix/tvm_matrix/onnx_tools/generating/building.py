@@ -85,7 +85,7 @@ class Graph:
             return self._derived(name, array)
         if operand.source == "constant":
             return self._constant(name, array)
-        return self._input(name, array, may_be_open=operand.given is None)
+        return self._input(name, array, may_be_open=not operand.is_setting)
 
     def _constant(self, name: str, array: NDArray[Any]) -> str:
         tensor = numpy_helper.from_array(array, name)

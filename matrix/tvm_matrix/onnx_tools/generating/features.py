@@ -128,7 +128,7 @@ def _with_dims(call: Call, value: Any) -> Call:
 
 def _can_be_open(operand: Operand, dims: str) -> bool:
     sizes = operand.shape[:1] if dims == "batch" else operand.shape
-    return operand.given is None and any(size != 1 or dims == "unnamed" for size in sizes)
+    return not operand.is_setting and any(size != 1 or dims == "unnamed" for size in sizes)
 
 
 def _holding(call: Call, value: str) -> Call:

@@ -33,13 +33,15 @@ SPECIAL_INTEGERS = ("int-max", "int-min")
 class Operand:
     shape: tuple[int, ...]
     source: Source
-    # A setting, such as an axis or a shape, has its values given. Others are drawn from the domain.
+    # Values that are not given are drawn from the domain.
     given: tuple[Any, ...] | None = None
     domain: Domain = "any"
     # The type that it has unless a feature chooses another. None leaves that to the schema.
     dtype: str | None = None
     # A special value, and the flat positions that hold it.
     special: tuple[str, tuple[int, ...]] | None = None
+    # A setting, such as an axis or a shape, keeps its own dimensions fixed even when it is fed.
+    is_setting: bool = False
 
     @property
     def size(self) -> int:
@@ -59,7 +61,7 @@ def weight(*shape: int, domain: Domain = "unit", dtype: str | None = None) -> Op
 def setting(values: Any, dtype: str | None = None) -> Operand:
     """A setting is a constant with these values. An old opset may take it as an attribute."""
     array = np.asarray(values)
-    return Operand(array.shape, "constant", tuple(array.ravel().tolist()), dtype=dtype)
+    return Operand(array.shape, "constant", tuple(array.ravel().tolist()), dtype=dtype, is_setting=True)
 
 
 def fed(values: Any, dtype: str | None = None) -> Operand:
