@@ -17,7 +17,7 @@ def test_the_documented_examples_run(tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
     assert capsys.readouterr().out.startswith("--target: unknown value 'tpu'. Did you mean 'cpu'?")
-    written = {"latest", "relu.onnxtxt", "min.onnxtxt", "small.onnx", "small.inputs.npz", "deploy.py"}
+    written = {"latest", "relu.onnxtxt", "min.onnxtxt", "small.onnx", "small.inputs.npz", "deploy.py", "hunt"}
     assert {path.name for path in tmp_path.iterdir()} == written
 
 

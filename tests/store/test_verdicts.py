@@ -92,9 +92,7 @@ def test_an_unchanged_folder_is_not_judged_again_and_a_changed_one_is(tmp_path, 
     assert len(list(cache_folder().glob("verdicts/*"))) == 1
 
 
-@pytest.mark.parametrize(
-    "file", ["judge/outcome.py", "catalog/names/0.27.json.zst", "names/changes.toml"]
-)
+@pytest.mark.parametrize("file", ["judge/outcome.py", "catalog/names/0.27.json.zst", "names/changes.toml"])
 def test_verdicts_are_made_again_when_the_rules_or_the_names_change(tmp_path, judged, monkeypatch, file):
     command("report", tmp_path / "run")
     ignored = shutil.ignore_patterns("__pycache__", "simulator", "render", "probe")
