@@ -176,6 +176,8 @@ def test_the_quick_part_is_a_fifth_with_every_operator(cases):
             "ONNX does not say how Resize rounds a coordinate that lies on the border of two pixels.",
         ),
         ("Resize/nearest_mode=floor", None),
+        ("Cast/dtype=int4", "Nothing says how values of less than a byte are packed for TVM."),
+        ("Cast/dtype=int64", None),
         ("Add/holds=nan-spread", None),
         ("Max/holds=minus-inf-spread", None),
         ("Abs/dtype=bfloat16", None),

@@ -1,5 +1,6 @@
 """This module makes the case of a generated model. Call it in an `Isolated` helper."""
 
+import re
 from copy import deepcopy
 
 from tvm_matrix.errors import Broken
@@ -15,6 +16,8 @@ from tvm_matrix.programs.cases import with_program
 from tvm_matrix.programs.onnx.freezing import model_case
 from tvm_matrix.programs.onnx.loading import loose_tolerances
 from tvm_matrix.values import to_value
+
+_LESS_THAN_A_BYTE = re.compile(r"(u?int|float)[246](_|$)")
 
 
 def generated_case(
@@ -42,6 +45,10 @@ def generated_case(
         answer = consult(specimen, strict=True)
     if answer.status == "invalid":
         raise Broken(f"The rules made an invalid model for {case_id}. {answer.reason}")
+    if any(_LESS_THAN_A_BYTE.match(array.dtype.name) for array in inputs.values()):
+        answer = answer._replace(
+            unspecified="Nothing says how values of less than a byte are packed for TVM."
+        )
     if answer.outputs:
         declare_outputs(model, answer.outputs)
     table = CaseFile.model_validate({"title": title, "tags": tags, **loose_tolerances(model)})
